@@ -1,0 +1,68 @@
+"""IAM actions, managed policies and principals. Managed policies are given as path and name, without a partition."""
+
+from dataclasses import dataclass
+
+from .ports import IpFamily
+
+
+@dataclass(frozen=True)
+class Grant:
+    """Actions on resources. `{partition}` in a resource stands for the account's partition."""
+
+    actions: tuple[str, ...]
+    resources: tuple[str, ...] = ("*",)
+
+
+_CNI_READS = (
+    "ec2:DescribeInstanceTypes",
+    "ec2:DescribeInstances",
+    "ec2:DescribeNetworkInterfaces",
+    "ec2:DescribeTags",
+)
+# Older copies of the IPv6 policy lack these two, and from this version on the CNI crash-loops without them.
+CNI_LATE_ACTIONS = ("ec2:DescribeSecurityGroups", "ec2:DescribeSubnets")
+CNI_LATE_ACTIONS_SINCE = (1, 22, 1)
+_CNI_TAGGING = Grant(("ec2:CreateTags",), ("arn:{partition}:ec2:*:*:network-interface/*",))
+_CNI_IPV4_WRITES = (
+    "ec2:AssignPrivateIpAddresses",
+    "ec2:AttachNetworkInterface",
+    "ec2:CreateNetworkInterface",
+    "ec2:DeleteNetworkInterface",
+    "ec2:DetachNetworkInterface",
+    "ec2:ModifyNetworkInterfaceAttribute",
+    "ec2:UnassignPrivateIpAddresses",
+)
+CNI_GRANTS: dict[IpFamily, tuple[Grant, ...]] = {
+    "ipv4": (Grant((*_CNI_IPV4_WRITES, *_CNI_READS, *CNI_LATE_ACTIONS)), _CNI_TAGGING),
+    "ipv6": (Grant(("ec2:AssignIpv6Addresses", *_CNI_READS, *CNI_LATE_ACTIONS)), _CNI_TAGGING),
+}
+CNI_IPV4_POLICY = "AmazonEKS_CNI_Policy"  # AWS manages none for IPv6
+
+CLUSTER_POLICIES = ("AmazonEKSClusterPolicy",)
+AUTO_MODE_CLUSTER_POLICIES = (
+    "AmazonEKSBlockStoragePolicy",
+    "AmazonEKSComputePolicy",
+    "AmazonEKSLoadBalancingPolicy",
+    "AmazonEKSNetworkingPolicy",
+)
+NODE_POLICIES = ("AmazonEC2ContainerRegistryPullOnly", "AmazonEKSWorkerNodePolicy")
+AUTO_MODE_NODE_POLICIES = ("AmazonEC2ContainerRegistryPullOnly", "AmazonEKSWorkerNodeMinimalPolicy")
+FARGATE_POLICIES = ("AmazonEKSFargatePodExecutionRolePolicy",)
+SSM_POLICY = "AmazonSSMManagedInstanceCore"
+
+# These principals are spelled the same in every partition.
+EKS_PRINCIPAL = "eks.amazonaws.com"
+EC2_PRINCIPAL = "ec2.amazonaws.com"
+FARGATE_PRINCIPAL = "eks-fargate-pods.amazonaws.com"
+POD_IDENTITY_PRINCIPAL = "pods.eks.amazonaws.com"
+FLOW_LOGS_PRINCIPAL = "vpc-flow-logs.amazonaws.com"
+EVENTS_PRINCIPAL = "events.amazonaws.com"
+IRSA_AUDIENCE = "sts.amazonaws.com"
+
+ACCESS_POLICIES = {
+    "admin": "AmazonEKSAdminPolicy",
+    "admin-view": "AmazonEKSAdminViewPolicy",
+    "cluster-admin": "AmazonEKSClusterAdminPolicy",
+    "edit": "AmazonEKSEditPolicy",
+    "view": "AmazonEKSViewPolicy",
+}

@@ -1,0 +1,31 @@
+"""AWS's limits and default quotas."""
+
+CLUSTER_NAME_LENGTH = 100
+NODE_GROUP_NAME_LENGTH = 63
+FARGATE_PROFILE_NAME_LENGTH = 63  # it becomes the value of a pod label
+ROLE_NAME_LENGTH = 64
+AUTO_NAME_SUFFIX_LENGTH = 8  # Pulumi's dash and seven hex digits
+
+RULES_PER_GROUP = 60  # for each direction and address family; a group reference counts in both families
+RULE_DESCRIPTION_LENGTH = 255
+GROUPS_PER_INTERFACE = 5
+PUBLIC_ACCESS_CIDRS = 40
+
+CLUSTER_ZONES = 2
+FREE_ADDRESSES_PER_CLUSTER_SUBNET = 6
+INSTANCE_TYPES_PER_NODE_GROUP = 20
+
+FARGATE_PROFILES = 10
+SELECTORS_PER_PROFILE = 5
+LABELS_PER_SELECTOR = 5
+
+TAGS_PER_RESOURCE = 50
+TAG_KEY_LENGTH = 128
+TAG_VALUE_LENGTH = 256
+
+LOG_RETENTION_DAYS = (
+    *(1, 3, 5, 7, 14, 30, 60, 90, 120, 150, 180, 365, 400, 545, 731),
+    *(1096, 1827, 2192, 2557, 2922, 3288, 3653),
+    0,  # for ever
+)
+CONTROL_PLANE_LOG_TYPES = ("api", "audit", "authenticator", "controllerManager", "scheduler")

@@ -1,0 +1,34 @@
+"""Addresses and zones that EKS accepts."""
+
+from ipaddress import IPv4Network, IPv6Network, ip_network
+
+Network = IPv4Network | IPv6Network
+
+# Ids, not names: a zone's name differs from one account to the next.
+BANNED_ZONE_IDS = ("cac1-az3", "use1-az3", "usw1-az2")
+
+PUBLIC_LOAD_BALANCER_TAG = "kubernetes.io/role/elb"
+INTERNAL_LOAD_BALANCER_TAG = "kubernetes.io/role/internal-elb"
+NAT64_PREFIX = "64:ff9b::/96"
+
+PRIVATE_RANGES = tuple(map(ip_network, ("10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16")))
+SERVICE_PREFIX_LENGTHS = range(12, 25)
+
+# Spelled out because the standard library's `is_global` differs between Python versions.
+_RESERVED_IPV4 = (
+    *("0.0.0.0/8", "100.64.0.0/10", "127.0.0.0/8", "169.254.0.0/16", "192.0.0.0/24", "192.0.2.0/24"),
+    *("192.88.99.0/24", "198.18.0.0/15", "198.51.100.0/24", "203.0.113.0/24", "224.0.0.0/4", "240.0.0.0/4"),
+)
+_RESERVED_IPV6 = ("::/8", "100::/64", "2001:db8::/32", "3fff::/20", "fc00::/7", "fe80::/10", "ff00::/8")
+RESERVED_RANGES = (*PRIVATE_RANGES, *map(ip_network, (*_RESERVED_IPV4, *_RESERVED_IPV6)))
+
+
+def contains(outer: Network, inner: Network) -> bool:
+    return outer.version == inner.version and outer.prefixlen <= inner.prefixlen and inner.network_address in outer
+
+
+def reserved_range_in(network: Network) -> Network | None:
+    """The reserved range that bars this one from the public endpoint's allow-list. EKS accepts a /0."""
+    if network.prefixlen == 0:
+        return None
+    return next((r for r in RESERVED_RANGES if r.version == network.version and r.overlaps(network)), None)
