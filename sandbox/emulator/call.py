@@ -30,6 +30,11 @@ class Call:
     def dns_suffix(self) -> str:
         return "amazonaws.com.cn" if self.partition == "aws-cn" else "amazonaws.com"
 
+    @property
+    def filters(self) -> dict[str, list[str]]:
+        """An EC2 call's filters, by name."""
+        return {entry["Name"]: entry.get("Values", []) for entry in self.params.get("Filters", [])}
+
     def arn(self, service: str, resource: str) -> str:
         return f"arn:{self.partition}:{service}:{self.region}:{ACCOUNT_ID}:{resource}"
 

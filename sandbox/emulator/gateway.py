@@ -6,17 +6,21 @@ import json
 import re
 import threading
 import traceback
+from collections import defaultdict
 from xml.sax.saxutils import escape
 
 from moto.core.base_backend import BackendDict
 
 from sandbox.emulator.call import Call, Json
 from sandbox.emulator.client import HOOK_PREFIX
+from sandbox.emulator.eks.exchange import EksExchange
+from sandbox.emulator.eks.state import Eks
 from sandbox.emulator.errors import AwsError
 from sandbox.emulator.hooks import Hooks
 from sandbox.emulator.moto_services import MotoExchange
 from sandbox.emulator.paging import Page
 from sandbox.emulator.server import HttpRequest, HttpResponse
+from sandbox.emulator.tag_rules import check_request_tags
 
 _SCOPE = re.compile(r"Credential=(?P<access_key_id>[^/]+)/\d+/(?P<region>[a-z0-9-]+)/(?P<service>[a-z0-9-]+)/")
 _ERROR_CODE = re.compile(rb'<Code>([^<]+)|"__type": ?"(?:[^"#]*#)?([^"]+)')
@@ -25,6 +29,7 @@ _ERROR_CODE = re.compile(rb'<Code>([^<]+)|"__type": ?"(?:[^"#]*#)?([^"]+)')
 class Gateway:
     def __init__(self, kubernetes_endpoint: str, kubernetes_ca: str) -> None:
         self._hooks = Hooks()
+        self._eks: dict[str, Eks] = defaultdict(lambda: Eks(kubernetes_endpoint, kubernetes_ca))  # by region
         # moto is not thread-safe, and no handler waits for anything, so one lock costs no throughput.
         self._lock = threading.Lock()
 
@@ -44,6 +49,7 @@ class Gateway:
         result = None
         if name == "reset":
             BackendDict.reset()
+            self._eks.clear()
             self._hooks = Hooks()
         else:
             result = self._hooks.run(name, arguments)
@@ -52,9 +58,12 @@ class Gateway:
     def _serve(self, call: Call, http: HttpRequest) -> HttpResponse:
         params: Json = {}
         try:
-            exchange = MotoExchange(call, http)
+            exchange = (
+                EksExchange(call, http, self._eks[call.region]) if call.service == "eks" else MotoExchange(call, http)
+            )
             params = json.loads(json.dumps(call.params, default=str))  # a copy: handlers alter and keep the original
             self._hooks.inject_faults(call)
+            check_request_tags(call)
             response = exchange.answer(Page(call, self._hooks.page_size))
         except AwsError as error:
             response = _error_response(error, call.service, http)

@@ -1,9 +1,12 @@
-"""Settings that must be in place before moto is imported."""
+"""Settings and shortcuts that must be in place before moto's services are imported."""
 
 from __future__ import annotations
 
 import gc
 import os
+from functools import cache
+from typing import Any
+from unittest.mock import patch
 
 from sandbox.emulator.client import ACCOUNT_ID
 
@@ -23,3 +26,44 @@ def prepare_moto() -> None:
     )
     # Start-up allocates large, long-lived tables, which frequent collections would walk again and again.
     gc.set_threshold(200_000, 50, 100)
+    _share_region_lists()
+    _import_ec2_without_offerings()
+
+
+def _share_region_lists() -> None:
+    """moto asks a new session for each list of regions, and each session parses botocore's endpoint table again."""
+    import boto3
+    import botocore.session
+
+    regions = cache(botocore.session.get_session().get_available_regions)
+
+    def get_available_regions(_: Any, service_name: str, partition_name: str = "aws", **options: Any) -> list[str]:
+        return list(regions(service_name, partition_name, **options))
+
+    boto3.Session.get_available_regions = get_available_regions
+
+
+def _import_ec2_without_offerings() -> None:
+    """moto loads the instance type offerings of every zone on import. Load a region's when it is asked for."""
+    from moto.utilities import utils
+
+    load = utils.load_resource
+
+    class Offerings(dict[str, Any]):
+        def __init__(self, location_type: str) -> None:
+            self.location_type = location_type
+
+        def __missing__(self, region: str) -> Any:
+            try:
+                offerings = load(f"ec2/resources/instance_type_offerings/{self.location_type}/{region}.json")
+            except FileNotFoundError:
+                offerings = []
+            return self.setdefault(region, [offer | {"LocationType": self.location_type} for offer in offerings])
+
+        def get(self, region: str, default: Any = None) -> Any:
+            return self[region]
+
+    with patch.object(utils, "load_resource", lambda path: [] if "instance_type_offerings" in path else load(path)):
+        from moto.ec2.models.instance_types import INSTANCE_TYPE_OFFERINGS
+
+    INSTANCE_TYPE_OFFERINGS.update({kind: Offerings(kind) for kind in INSTANCE_TYPE_OFFERINGS})

@@ -19,7 +19,8 @@ MENDS: dict[str, Handlers] = defaultdict(Handlers)
 
 # Imported on a service's first call, because each of moto's services is slow to import.
 _MODULES = {
-    "ec2": ["subnets"],
+    "autoscaling": ["auto_scaling"],
+    "ec2": ["instances", "launch_templates", "security_groups", "subnets", "vpc_endpoints", "vpcs"],
     "sts": ["identity"],
 }
 

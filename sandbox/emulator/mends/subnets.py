@@ -71,7 +71,7 @@ def delete_subnet(call: Call, forward: Forward) -> Any:
 
 @mend("DescribeAvailabilityZones")
 def describe_availability_zones(call: Call, forward: Forward) -> Json:
-    filters = {entry["Name"]: entry.get("Values", []) for entry in call.params.get("Filters", [])}
+    filters = call.filters
     if "opt-in-not-required" not in filters.pop("opt-in-status", ["opt-in-not-required"]):
         return {"AvailabilityZones": []}
     zones = call.ec2.describe_availability_zones(filters, call.params.get("ZoneNames"), call.params.get("ZoneIds"))

@@ -1,0 +1,1 @@
+"""Amazon EKS. Everything settles at once, so that no waiter sleeps."""

@@ -1,0 +1,81 @@
+"""VPCs, routes, NAT gateways and tags."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from moto.ec2.models.core import TaggedEC2Resource
+from moto.ec2.models.vpcs import VPCBackend
+
+from sandbox.emulator.call import Call, Json
+from sandbox.emulator.errors import AwsError
+from sandbox.emulator.mends import MENDS, Forward, patch
+from sandbox.emulator.mends.security_groups import Permission, ensure_rule
+
+mend = MENDS["ec2"]
+_create_vpc = VPCBackend.create_vpc
+
+
+@patch(TaggedEC2Resource, "get_tags")
+def _tags(resource: Any) -> list[Json]:
+    """moto matches a pattern against every tag in the region, for each resource that it lists."""
+    return [{"key": key, "value": value} for key, value in resource.ec2_backend.tags.get(resource.id, {}).items()]
+
+
+@patch(VPCBackend, "create_vpc")
+def _create_vpc_with_open_default_group(ec2: Any, *args: Any, **kwargs: Any) -> Any:
+    vpc = _create_vpc(ec2, *args, **kwargs)
+    group = ec2.get_default_security_group(vpc.id)
+    group.arn = group.arn.replace("arn:aws:", f"arn:{ec2.partition}:")
+    ensure_rule(group, Permission("GroupId", group.id), egress=False)
+    return vpc
+
+
+@mend("DeleteVpc")
+def delete_vpc(call: Call, forward: Forward) -> Any:
+    result = forward()
+    for acl in [acl for acl in call.ec2.network_acls.values() if acl.vpc_id == call.params["VpcId"]]:
+        del call.ec2.network_acls[acl.id]
+    return result
+
+
+@mend("CreateRoute")
+def create_route(call: Call, forward: Forward) -> Any:
+    destination = call.params.get("DestinationIpv6CidrBlock")
+    routes = call.ec2.get_route_table(call.params["RouteTableId"]).routes
+    if destination and any(route.destination_ipv6_cidr_block == destination for route in routes):
+        raise AwsError("RouteAlreadyExists", f"The route identified by {destination} already exists.")
+    return forward()
+
+
+@mend("CreateNatGateway")
+def create_nat_gateway(call: Call, forward: Forward) -> Any:
+    call.params.setdefault("ConnectivityType", "public")
+    result = forward()
+    gateway = result.result["NatGateway"]
+    gateway.availability_mode = "zonal"
+    interface = gateway._eni
+    address = _give_subnet_address(interface)
+    interface.interface_type, interface.status = "nat_gateway", "in-use"
+    interface.description, interface._group_set = f"Interface for NAT Gateway {gateway.id}", []
+    gateway.address_set[0].update(privateIp=address, isPrimary=True, status="succeeded")
+    return result
+
+
+def _give_subnet_address(interface: Any) -> str:
+    address: str = interface.subnet.get_available_subnet_ip(None)
+    interface.private_ip_address = address
+    interface.private_ip_addresses = [{"Primary": True, "PrivateIpAddress": address}]
+    return address
+
+
+@mend("DeleteNatGateway")
+def delete_nat_gateway(call: Call, forward: Forward) -> Any:
+    gateway = call.ec2.nat_gateways.get(call.params["NatGatewayId"])
+    if gateway is None or gateway.state == "deleted":
+        raise AwsError("NatGatewayNotFound", f"The NAT gateway {call.params['NatGatewayId']} was not found")
+    for address in call.ec2.addresses:
+        if address.eni is gateway._eni:
+            call.ec2.disassociate_address(association_id=address.association_id)
+    gateway._eni.delete()
+    return forward()
