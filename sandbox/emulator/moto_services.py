@@ -57,7 +57,7 @@ class MotoExchange:
             return self._serialize(ActionResult(error))
         except HTTPException as error:
             return self._serialize((error.code, dict(error.get_headers()) | {"status": error.code}, error.description))
-        if type(result) is ActionResult and isinstance(result.result, dict):
+        if page.applies and isinstance(result, ActionResult) and isinstance(result.result, dict):
             result = result.result
         return self._serialize(ActionResult(page.cut(result)) if isinstance(result, dict) else result)
 

@@ -24,7 +24,7 @@ class Page:
 
     def __init__(self, call: Call, page_size: int | None) -> None:
         self._model: Json = _paginators(call.service).get(call.operation, {})
-        if not self._model:
+        if not self.applies:
             return
         token = call.params.pop(self._model["input_token"], None) or f"{_TOKEN_PREFIX}0"
         offset = token.removeprefix(_TOKEN_PREFIX)
@@ -35,8 +35,12 @@ class Page:
         self._end = self._start + min(int(call.params.get(limit_key) or _NO_LIMIT), page_size or _NO_LIMIT)
         call.params[limit_key] = _NO_LIMIT
 
+    @property
+    def applies(self) -> bool:
+        return bool(self._model)
+
     def cut(self, listing: Json) -> Json:
-        if not self._model:
+        if not self.applies:
             return listing
         keys = self._model["result_key"]
         whole = {key: list(listing[key]) for key in ([keys] if isinstance(keys, str) else keys) if listing.get(key)}

@@ -28,6 +28,7 @@ def prepare_moto() -> None:
     gc.set_threshold(200_000, 50, 100)
     _share_region_lists()
     _import_ec2_without_offerings()
+    _load_managed_policies_once()
 
 
 def _share_region_lists() -> None:
@@ -67,3 +68,22 @@ def _import_ec2_without_offerings() -> None:
         from moto.ec2.models.instance_types import INSTANCE_TYPE_OFFERINGS
 
     INSTANCE_TYPE_OFFERINGS.update({kind: Offerings(kind) for kind in INSTANCE_TYPE_OFFERINGS})
+
+
+def _load_managed_policies_once() -> None:
+    """moto builds 1,600 policies on the first call to any service, and again after each reset."""
+    from moto.iam import models
+
+    build = models.IAMBackend._init_aws_policies
+    by_partition: dict[str, list[Any]] = {}
+
+    def policies(iam: Any) -> list[Any]:
+        if iam.partition not in by_partition:
+            by_partition[iam.partition] = build(iam)
+        for policy in by_partition[iam.partition]:
+            policy.attachment_count = 0
+        return by_partition[iam.partition]
+
+    patch.object(models.IAMBackend, "_init_aws_policies", policies).start()
+    # This only notes when a key was last used, and it is what makes every service load IAM.
+    patch.object(models, "mark_account_as_visited", lambda **_: None).start()

@@ -65,7 +65,7 @@ def create_addon(call: Call, eks: Eks) -> Json:
     cluster, params, name = eks.cluster(call), call.params, call.params["addonName"]
     if name in cluster.addons:
         raise in_use(f"Addon {name} already exists.")
-    addon = new_resource(cluster, params) | {
+    addon: Json = new_resource(cluster, params) | {
         "addonName": name,
         "addonArn": call.arn("eks", f"addon/{cluster.name}/{name}/{uuid.uuid4()}"),
         "addonVersion": _versions(cluster.version)[1],

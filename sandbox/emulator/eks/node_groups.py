@@ -114,7 +114,8 @@ def update_node_group_config(call: Call, eks: Eks) -> Json:
 @operation("UpdateNodegroupVersion")
 def update_node_group_version(call: Call, eks: Eks) -> Json:
     (cluster, group), params = _group(call, eks), call.params
-    changed, template = dict(group), {}
+    changed = dict(group)
+    template: Json = {}
     if reference := params.get("launchTemplate") or group.get("launchTemplate"):
         changed["launchTemplate"], template = _find_template(call, reference)
         if changed["launchTemplate"]["id"] != group.get("launchTemplate", {}).get("id"):

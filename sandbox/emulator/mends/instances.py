@@ -49,7 +49,7 @@ def _run_with_template(
     reservation = _run_instances(ec2, image_id, count, user_data, group_names, **launch)
     for instance in reservation.instances:
         for nic in instance.nics.values():
-            nic.delete_on_termination |= not launch.get("nics")
+            nic.delete_on_termination = nic.delete_on_termination or not launch.get("nics")
             nic.add_tags(specified_tags(template, "network-interface"))
         for _, device in instance.get_block_device_mapping:
             ec2.create_tags([device.volume_id], specified_tags(template, "volume"))

@@ -21,6 +21,12 @@ def _subnet_filter_value(subnet: Subnet, name: str, method_name: str | None = No
     return _filter_value(subnet, name, method_name)
 
 
+@patch(Subnet, "arn", as_property=True)
+def _arn(subnet: Subnet) -> str:
+    ec2 = subnet.ec2_backend
+    return f"arn:{ec2.partition}:ec2:{ec2.region_name}:{ec2.account_id}:subnet/{subnet.id}"
+
+
 @patch(Subnet, "ipv6_cidr_block_association_set", as_property=True)
 def _ipv6_blocks(subnet: Subnet) -> list[Json]:
     blocks = subnet.ipv6_cidr_block_associations.values()

@@ -97,7 +97,7 @@ def create_endpoint(call: Call, forward: Forward) -> Json:
         params.get("SecurityGroupIds", default_groups),
     )
     _check_members(call, *members)
-    endpoint: Any = VPCEndPoint(ec2, random_vpc_ep_id(), vpc.id, name, kind, params.get("PolicyDocument"), [])
+    endpoint: Any = VPCEndPoint(ec2, random_vpc_ep_id(), vpc.id, name, kind, params.get("PolicyDocument"), [])  # type: ignore[abstract]
     endpoint.add_tags(specified_tags(params, "vpc-endpoint"))
     endpoint.private_dns_enabled, endpoint.requester_managed, endpoint.service_region = private_dns, False, call.region
     endpoint.ip_address_type = params.get("IpAddressType", "ipv4")
