@@ -1,4 +1,4 @@
-"""Who the caller is: an unknown access key is a session of a single sign-on role named after the key."""
+"""IAM and STS. An unknown access key is a session of a single sign-on role named after the key."""
 
 from __future__ import annotations
 
@@ -54,3 +54,12 @@ def get_caller_identity(call: Call, forward: Forward) -> Json:
     role = _sso_role(call)
     arn = f"arn:{call.partition}:sts::{ACCOUNT_ID}:assumed-role/{role.name}/{SESSION_NAME}"
     return {"Account": ACCOUNT_ID, "Arn": arn, "UserId": f"{role.id}:{SESSION_NAME}"}
+
+
+@MENDS["iam"]("AddClientIDToOpenIDConnectProvider", "RemoveClientIDFromOpenIDConnectProvider")
+def change_audiences(call: Call, forward: Forward) -> Json:
+    provider = call.backend("iam").get_open_id_connect_provider(call.params["OpenIDConnectProviderArn"])
+    provider.client_id_list = [audience for audience in provider.client_id_list if audience != call.params["ClientID"]]
+    if call.operation.startswith("Add"):
+        provider.client_id_list.append(call.params["ClientID"])
+    return {}

@@ -71,7 +71,7 @@ def modify_subnet_attribute(call: Call, forward: Forward) -> Any:
 def delete_subnet(call: Call, forward: Forward) -> Any:
     result = forward()
     for acl in call.ec2.network_acls.values():
-        acl.associations = {k: v for k, v in acl.associations.items() if v.subnet_id != call.params["SubnetId"]}
+        acl._associations = {k: v for k, v in acl._associations.items() if v.subnet_id != call.params["SubnetId"]}
     return result
 
 

@@ -31,14 +31,6 @@ def _create_vpc_with_open_default_group(ec2: Any, *args: Any, **kwargs: Any) -> 
     return vpc
 
 
-@mend("DeleteVpc")
-def delete_vpc(call: Call, forward: Forward) -> Any:
-    result = forward()
-    for acl in [acl for acl in call.ec2.network_acls.values() if acl.vpc_id == call.params["VpcId"]]:
-        del call.ec2.network_acls[acl.id]
-    return result
-
-
 @mend("CreateRoute")
 def create_route(call: Call, forward: Forward) -> Any:
     destination = call.params.get("DestinationIpv6CidrBlock")

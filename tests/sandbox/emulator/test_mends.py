@@ -154,3 +154,28 @@ def test_an_oidc_provider_needs_no_thumbprint_and_is_made_once(emulator):
     iam.create_open_id_connect_provider(Url="https://oidc.invalid/id/1", ClientIDList=["sts.amazonaws.com"])
     with refused("EntityAlreadyExists"):
         iam.create_open_id_connect_provider(Url="https://oidc.invalid/id/1")
+
+
+def test_a_dual_stack_vpcs_default_acl_allows_both_families_and_goes_with_the_vpc(account):
+    in_vpc = {"Filters": [{"Name": "vpc-id", "Values": [account.vpc_id]}]}
+    [acl] = account.ec2.describe_network_acls(**in_vpc)["NetworkAcls"]
+    allowed = [entry for entry in acl["Entries"] if entry["RuleAction"] == "allow"]
+    assert {(entry["Egress"], entry.get("CidrBlock") or entry["Ipv6CidrBlock"]) for entry in allowed} == {
+        (egress, cidr) for egress in (True, False) for cidr in ("0.0.0.0/0", "::/0")
+    }
+    for subnet_id in account.subnet_ids:
+        account.ec2.delete_subnet(SubnetId=subnet_id)
+    assert account.ec2.describe_network_acls(**in_vpc)["NetworkAcls"][0]["Associations"] == []
+    account.ec2.delete_vpc(VpcId=account.vpc_id)
+    with refused("InvalidNetworkAclID.NotFound"):
+        account.ec2.describe_network_acls(NetworkAclIds=[acl["NetworkAclId"]])
+
+
+def test_a_key_keeps_its_rotation_period_and_a_log_group_its_key(emulator):
+    kms, logs = client(emulator, "kms"), client(emulator, "logs")
+    key = kms.create_key()["KeyMetadata"]["Arn"]
+    kms.enable_key_rotation(KeyId=key, RotationPeriodInDays=180)
+    assert kms.get_key_rotation_status(KeyId=key)["RotationPeriodInDays"] == 180
+    logs.create_log_group(logGroupName="flows")
+    logs.associate_kms_key(logGroupName="flows", kmsKeyId=key)
+    assert logs.describe_log_groups()["logGroups"][0]["kmsKeyId"] == key
