@@ -1,0 +1,6 @@
+"""Pulumi resource plugins for the sandbox. One long-lived host serves them all, so that a run starts none afresh."""
+
+PLUGINS = ("aws", "eks", "kubernetes")
+
+# pulumi-eks 4 is built on this version of pulumi-aws, so its children get a default provider of their own.
+EKS_AWS_VERSION = "7.25.0"

@@ -1,0 +1,1 @@
+"""The aws plugin: Pulumi's provider protocol, bridged to the real Terraform AWS provider."""
