@@ -23,6 +23,7 @@ from sandbox.emulator.server import HttpRequest, HttpResponse
 from sandbox.emulator.tag_rules import check_request_tags
 
 _SCOPE = re.compile(r"Credential=(?P<access_key_id>[^/]+)/\d+/(?P<region>[a-z0-9-]+)/(?P<service>[a-z0-9-]+)/")
+_REMEMBERED_RESPONSES = 2000
 _ERROR_CODE = re.compile(rb'<Code>([^<]+)|"__type": ?"(?:[^"#]*#)?([^"]+)')
 
 
@@ -30,6 +31,7 @@ class Gateway:
     def __init__(self, kubernetes_endpoint: str, kubernetes_ca: str) -> None:
         self._hooks = Hooks()
         self._eks: dict[str, Eks] = defaultdict(lambda: Eks(kubernetes_endpoint, kubernetes_ca))  # by region
+        self._recent: dict[str, HttpResponse] = {}  # by the id that an SDK keeps across its retries
         # moto is not thread-safe, and no handler waits for anything, so one lock costs no throughput.
         self._lock = threading.Lock()
 
@@ -41,7 +43,7 @@ class Gateway:
                 scope = _SCOPE.search(http.headers.get("authorization", ""))
                 if not scope:
                     raise AwsError("MissingAuthenticationToken", "Sign the request with Signature Version 4.", 403)
-                return self._serve(Call(scope["service"], scope["region"], scope["access_key_id"]), http)
+                return self._serve_once(Call(scope["service"], scope["region"], scope["access_key_id"]), http)
             except AwsError as error:
                 return _error_response(error, "", http)
 
@@ -54,6 +56,18 @@ class Gateway:
         else:
             result = self._hooks.run(name, arguments)
         return HttpResponse(200, {"Content-Type": "application/json"}, json.dumps(result).encode())
+
+    def _serve_once(self, call: Call, http: HttpRequest) -> HttpResponse:
+        """Go's SDK now and then loses a very fast response, and retries. The retry must not create a twin."""
+        invocation = http.headers.get("amz-sdk-invocation-id", "")
+        if invocation in self._recent:
+            return self._recent[invocation]
+        response = self._serve(call, http)
+        if invocation and response.status < 400:
+            self._recent[invocation] = response
+            if len(self._recent) > _REMEMBERED_RESPONSES:
+                del self._recent[next(iter(self._recent))]
+        return response
 
     def _serve(self, call: Call, http: HttpRequest) -> HttpResponse:
         params: Json = {}

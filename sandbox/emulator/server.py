@@ -40,6 +40,7 @@ class Server(socketserver.ThreadingTCPServer):
 class _Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
+    wbufsize = 1 << 20  # so that headers and body leave together
     server: Server
 
     def _serve(self) -> None:

@@ -24,6 +24,7 @@ _MODULES = {
     "iam": ["identity"],
     "kms": ["encryption"],
     "logs": ["encryption"],
+    "sqs": ["queues"],
     "sts": ["identity"],
 }
 

@@ -1,4 +1,4 @@
-"""VPCs, routes, NAT gateways and tags."""
+"""VPCs, routes, NAT gateways, prefix lists and tags."""
 
 from __future__ import annotations
 
@@ -70,4 +70,16 @@ def delete_nat_gateway(call: Call, forward: Forward) -> Any:
         if address.eni is gateway._eni:
             call.ec2.disassociate_address(association_id=address.association_id)
     gateway._eni.delete()
+    return forward()
+
+
+@mend("ModifyManagedPrefixList")
+def modify_prefix_list(call: Call, forward: Forward) -> Any:
+    prefix_list = call.ec2.managed_prefix_lists.get(call.params["PrefixListId"])
+    if prefix_list is None:
+        raise AwsError(
+            "InvalidPrefixListID.NotFound", f"The prefix list '{call.params['PrefixListId']}' does not exist"
+        )
+    call.params.setdefault("PrefixListName", prefix_list.prefix_list_name)  # moto would erase it
+    prefix_list.max_entries = call.params.get("MaxEntries", prefix_list.max_entries)
     return forward()

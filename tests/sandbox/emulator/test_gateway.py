@@ -142,3 +142,14 @@ def test_reserved_and_malformed_tags_are_refused(emulator, account):
         client(emulator, "iam").create_role(RoleName="a", AssumeRolePolicyDocument="{}", Tags=comma)
     with refused("InvalidParameterException", "only letters"):
         client(emulator, "logs").create_log_group(logGroupName="a", tags={"team": "a,b"})
+
+
+def test_an_sdks_retry_of_a_call_that_succeeded_creates_no_twin(emulator):
+    ec2 = emulator.client("ec2")
+
+    def as_a_retry(request, **_):
+        request.headers["amz-sdk-invocation-id"] = "the-same-call"
+
+    ec2.meta.events.register("before-send", as_a_retry)
+    first, retried = (ec2.create_vpc(CidrBlock="10.0.0.0/16")["Vpc"]["VpcId"] for _ in range(2))
+    assert first == retried

@@ -179,3 +179,14 @@ def test_a_key_keeps_its_rotation_period_and_a_log_group_its_key(emulator):
     logs.create_log_group(logGroupName="flows")
     logs.associate_kms_key(logGroupName="flows", kmsKeyId=key)
     assert logs.describe_log_groups()["logGroups"][0]["kmsKeyId"] == key
+
+
+def test_changing_one_setting_keeps_a_queues_policy_and_a_prefix_lists_name(emulator):
+    sqs, ec2 = client(emulator, "sqs"), client(emulator, "ec2")
+    policy = '{"Statement": [{"Effect": "Allow"}]}'
+    url = sqs.create_queue(QueueName="interruptions", Attributes={"Policy": policy})["QueueUrl"]
+    sqs.set_queue_attributes(QueueUrl=url, Attributes={"MessageRetentionPeriod": "300"})
+    assert sqs.get_queue_attributes(QueueUrl=url, AttributeNames=["All"])["Attributes"]["Policy"] == policy
+    offices = ec2.create_managed_prefix_list(PrefixListName="offices", MaxEntries=1, AddressFamily="IPv4")["PrefixList"]
+    offices = ec2.modify_managed_prefix_list(PrefixListId=offices["PrefixListId"], MaxEntries=2)["PrefixList"]
+    assert (offices["PrefixListName"], offices["MaxEntries"]) == ("offices", 2)
