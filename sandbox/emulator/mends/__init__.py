@@ -25,6 +25,7 @@ _MODULES = {
     "kms": ["encryption"],
     "logs": ["encryption"],
     "sqs": ["queues"],
+    "ssm": ["images"],
     "sts": ["identity"],
 }
 

@@ -4,8 +4,16 @@ from __future__ import annotations
 
 from typing import Any
 
+from moto.sqs.models import Queue
+
 from sandbox.emulator.call import Call
-from sandbox.emulator.mends import MENDS, Forward
+from sandbox.emulator.mends import MENDS, Forward, patch
+
+
+@patch(Queue, "url")
+def _url(queue: Queue, request_url: Any) -> str:
+    """The shape that the provider can import. SDKs send it as a parameter, and its host is loopback all the same."""
+    return f"https://sqs.{queue.region}.localhost/{queue.account_id}/{queue.name}"
 
 
 @MENDS["sqs"]("SetQueueAttributes")

@@ -190,3 +190,11 @@ def test_changing_one_setting_keeps_a_queues_policy_and_a_prefix_lists_name(emul
     offices = ec2.create_managed_prefix_list(PrefixListName="offices", MaxEntries=1, AddressFamily="IPv4")["PrefixList"]
     offices = ec2.modify_managed_prefix_list(PrefixListId=offices["PrefixListId"], MaxEntries=2)["PrefixList"]
     assert (offices["PrefixListName"], offices["MaxEntries"]) == ("offices", 2)
+
+
+def test_a_node_image_parameter_names_an_image_that_exists(emulator):
+    name = "/aws/service/eks/optimized-ami/1.36/amazon-linux-2023/arm64/standard/recommended/image_id"
+    image_id = client(emulator, "ssm").get_parameter(Name=name)["Parameter"]["Value"]
+    by_id = [{"Name": "image-id", "Values": [image_id]}]
+    [image] = client(emulator, "ec2").describe_images(Owners=["self", "amazon"], Filters=by_id)["Images"]
+    assert (image["Architecture"], image["BlockDeviceMappings"][0]["DeviceName"]) == ("arm64", "/dev/xvda")
