@@ -21,6 +21,8 @@ class Call:
     access_key_id: str
     operation: str = ""
     params: Json = field(default_factory=dict)
+    addon_patience: float = 0.0  # the test hook's value
+    pause: float = 0.0  # how long a handler wants its response held back, while other calls are served
 
     @property
     def partition(self) -> str:

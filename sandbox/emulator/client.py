@@ -16,6 +16,7 @@ from urllib.request import ProxyHandler, Request, build_opener
 ACCOUNT_ID = "123456789012"
 ACCESS_KEY_ID = "sandbox"
 DEFAULT_REGION = "us-west-2"
+ADDON_PATIENCE = 20.0
 HOOK_PREFIX = "/_sandbox/"
 
 
@@ -80,8 +81,12 @@ class Emulator:
         """Caps the pages of EC2, EKS, IAM and Auto Scaling listings, even those that name their ids."""
         self._hook("page-size", size=size)
 
+    def set_addon_patience(self, seconds: float) -> None:
+        """How long an add-on such as CoreDNS waits for nodes or a Fargate profile before it fails."""
+        self._hook("addon-patience", seconds=seconds)
+
     def clear_faults(self) -> None:
-        """Undoes `deny`, `throttle` and `set_page_size`."""
+        """Undoes `deny`, `throttle`, `set_page_size` and `set_addon_patience`."""
         self._hook("clear-faults")
 
     def reset(self) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import re
 import threading
+import time
 import traceback
 from collections import defaultdict
 from xml.sax.saxutils import escape
@@ -36,16 +37,22 @@ class Gateway:
         self._lock = threading.Lock()
 
     def respond(self, http: HttpRequest) -> HttpResponse:
-        with self._lock:
-            try:
-                if http.target.startswith(HOOK_PREFIX):
+        try:
+            if http.target.startswith(HOOK_PREFIX):
+                with self._lock:
                     return self._run_hook(http.target.removeprefix(HOOK_PREFIX), json.loads(http.body or b"{}"))
-                scope = _SCOPE.search(http.headers.get("authorization", ""))
-                if not scope:
-                    raise AwsError("MissingAuthenticationToken", "Sign the request with Signature Version 4.", 403)
-                return self._serve_once(Call(scope["service"], scope["region"], scope["access_key_id"]), http)
-            except AwsError as error:
-                return _error_response(error, "", http)
+            scope = _SCOPE.search(http.headers.get("authorization", ""))
+            if not scope:
+                raise AwsError("MissingAuthenticationToken", "Sign the request with Signature Version 4.", 403)
+        except AwsError as error:
+            return _error_response(error, "", http)
+        call = Call(
+            scope["service"], scope["region"], scope["access_key_id"], addon_patience=self._hooks.addon_patience
+        )
+        with self._lock:
+            response = self._serve_once(call, http)
+        time.sleep(call.pause)
+        return response
 
     def _run_hook(self, name: str, arguments: Json) -> HttpResponse:
         result = None

@@ -5,7 +5,7 @@ from __future__ import annotations
 from fnmatch import fnmatchcase
 
 from sandbox.emulator.call import Call, Json
-from sandbox.emulator.client import ACCOUNT_ID
+from sandbox.emulator.client import ACCOUNT_ID, ADDON_PATIENCE
 from sandbox.emulator.errors import AwsError
 
 # Error codes differ by protocol; the JSON services share the defaults.
@@ -25,6 +25,7 @@ class Hooks:
         self.denied: list[str] = []
         self.throttled: dict[str, int] = {}
         self.page_size: int | None = None
+        self.addon_patience: float = ADDON_PATIENCE
 
     def run(self, name: str, arguments: Json) -> object:
         match name:
@@ -38,8 +39,11 @@ class Hooks:
                 self.throttled.update(dict.fromkeys(arguments["operations"], arguments["times"]))
             case "page-size":
                 self.page_size = arguments["size"]
+            case "addon-patience":
+                self.addon_patience = arguments["seconds"]
             case "clear-faults":
                 self.denied, self.throttled, self.page_size = [], {}, None
+                self.addon_patience = ADDON_PATIENCE
             case _:
                 raise AwsError("UnknownHook", f"There is no hook named {name!r}.", 404)
         return None

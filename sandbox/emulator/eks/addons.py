@@ -27,6 +27,7 @@ _DEPLOYMENTS = {
     "external-dns": "external-dns",
     "kube-state-metrics": "kube-state-metrics",
 }
+_POLL_SECONDS = 0.25  # the sandbox's provider polls without a pause of its own
 _VERSION = re.compile(r"v\d+\.\d+\.\d+(-[\w.]+)?")
 
 
@@ -73,11 +74,9 @@ def create_addon(call: Call, eks: Eks) -> Json:
         "podIdentityAssociations": [],
     }
     _configure(call, cluster, addon)
-    if name in _DEPLOYMENTS and not _has_somewhere_to_run(call, cluster, addon):
-        # The real add-on stays DEGRADED, and the provider gives up after 20 minutes. This ends the wait at once.
-        message = f"The add-on {name} is unhealthy: the cluster has no nodes or Fargate profile that can run its pods."
-        issue = {"code": "InsufficientNumberOfReplicas", "message": message, "resourceIds": [name]}
-        addon.update(status="CREATE_FAILED", health={"issues": [issue]})
+    if name in _DEPLOYMENTS:
+        cluster.waiting_addons[name] = time.monotonic()
+        _settle(call, cluster, addon)
     cluster.addons[name] = addon
     cluster.has_cni |= name == "vpc-cni"
     return {"addon": addon}
@@ -93,7 +92,12 @@ def update_addon(call: Call, eks: Eks) -> Json:
 
 @operation("DescribeAddon")
 def describe_addon(call: Call, eks: Eks) -> Json:
-    return {"addon": find(eks.cluster(call).addons, call.params["addonName"], "addon")}
+    cluster = eks.cluster(call)
+    addon = find(cluster.addons, call.params["addonName"], "addon")
+    _settle(call, cluster, addon)
+    if addon["status"] == "DEGRADED":
+        call.pause = _POLL_SECONDS
+    return {"addon": addon}
 
 
 @operation("ListAddons")
@@ -107,9 +111,28 @@ def delete_addon(call: Call, eks: Eks) -> Json:
     addon = find(cluster.addons, name, "addon")
     _drop_associations(cluster, addon)
     del cluster.addons[name]
+    cluster.waiting_addons.pop(name, None)
     if name == "vpc-cni" and not call.params.get("preserve"):
         cluster.has_cni = False
     return {"addon": addon | {"status": "DELETING"}}
+
+
+def _settle(call: Call, cluster: Cluster, addon: Json) -> None:
+    """A new Deployment is DEGRADED until it has somewhere to run.
+
+    On AWS that lasts until the provider gives up, after 20 minutes. Here it turns into a failure much sooner.
+    """
+    name = addon["addonName"]
+    if name not in cluster.waiting_addons:
+        return
+    if _has_somewhere_to_run(call, cluster, addon):
+        del cluster.waiting_addons[name]
+        addon.update(status="ACTIVE", health={"issues": []})
+        return
+    message = f"The add-on {name} is unhealthy: the cluster has no nodes or Fargate profile that can run its pods."
+    issue = {"code": "InsufficientNumberOfReplicas", "message": message, "resourceIds": [name]}
+    overdue = time.monotonic() - cluster.waiting_addons[name] >= call.addon_patience
+    addon.update(status="CREATE_FAILED" if overdue else "DEGRADED", health={"issues": [issue]})
 
 
 def _configure(call: Call, cluster: Cluster, addon: Json) -> None:

@@ -24,6 +24,7 @@ class Cluster:
     node_groups: dict[str, Json] = field(default_factory=dict)
     fargate_profiles: dict[str, Json] = field(default_factory=dict)
     addons: dict[str, Json] = field(default_factory=dict)
+    waiting_addons: dict[str, float] = field(default_factory=dict)  # since when each has had nowhere to run
     access_entries: dict[str, Json] = field(default_factory=dict)
     access_policies: dict[str, dict[str, Json]] = field(default_factory=dict)  # by principal, then by policy
     node_entries: set[str] = field(default_factory=set)  # the roles whose access entries EKS made

@@ -141,7 +141,24 @@ def test_fargate_profiles_are_made_one_at_a_time(account):
     assert account.profile()["subnets"] == account.subnet_ids
 
 
-def test_deployment_addons_fail_at_once_with_nowhere_to_run(account):
+def test_a_deployment_addon_waits_for_nodes_that_eks_does_not_manage(emulator, account):
+    account.cluster()
+    assert account.addon("coredns")["status"] == "DEGRADED"
+    template = account.template(ImageId="ami-12345678", InstanceType="t3.medium")
+    client(emulator, "autoscaling").create_auto_scaling_group(
+        AutoScalingGroupName="nodes",
+        MinSize=1,
+        MaxSize=1,
+        LaunchTemplate={"LaunchTemplateId": template["id"]},
+        VPCZoneIdentifier=account.subnet_ids[0],
+        Tags=[{"Key": "kubernetes.io/cluster/prod", "Value": "owned", "PropagateAtLaunch": True}],
+    )
+    assert account.eks.describe_addon(clusterName="prod", addonName="coredns")["addon"]["status"] == "ACTIVE"
+
+
+def test_deployment_addons_fail_when_they_have_had_nowhere_to_run_for_too_long(emulator, account):
+    emulator.set_addon_patience(0)
+
     def install(name, **arguments):
         addon = account.addon(name, **arguments)
         account.eks.delete_addon(clusterName="prod", addonName=name)
