@@ -29,7 +29,8 @@ class ComponentPlugin(Plugin):
 
     @reports_errors
     def Call(self, request: pb.CallRequest, context: Context) -> pb.CallResponse:
-        return _in_isolation(lambda: self._sdk._call(request, context))
+        response: pb.CallResponse = _in_isolation(lambda: self._sdk._call(request, context))
+        return response
 
 
 def _in_isolation(work: Callable[[], Awaitable[_Response]]) -> _Response:

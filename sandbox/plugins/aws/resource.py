@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import base64
+import sys
+import time
 import zlib
 from dataclasses import dataclass
 from typing import Any
@@ -14,6 +16,8 @@ from sandbox.plugins.aws.terraform import Terraform, attribute_steps, errors_in
 from sandbox.plugins.aws.translate import Kind, to_terraform
 from sandbox.plugins.aws.values import decode, encode, propose, same, same_at
 from sandbox.plugins.properties import Properties
+
+_SLOW_SECONDS = 2
 
 
 @dataclass(frozen=True)
@@ -108,7 +112,11 @@ class Resource:
         return State()
 
     def _call(self, method: str, **fields: Any) -> Any:
-        return self._terraform.call(method, type_name=self.kind.terraform_type, **fields)
+        started = time.monotonic()
+        response = self._terraform.call(method, type_name=self.kind.terraform_type, **fields)
+        if (seconds := time.monotonic() - started) > _SLOW_SECONDS:  # for whoever reads the host's log
+            print(f"{method} of {self.kind.terraform_type} took {seconds:.1f} s", file=sys.stderr, flush=True)
+        return response
 
 
 def _state(values: Any, private: bytes, identity: Any) -> State:

@@ -229,4 +229,5 @@ class Cluster(Component):
 
 
 def _issuer(cluster: aws.eks.Cluster) -> pulumi.Output[str]:
-    return cluster.identities.apply(lambda identities: identities[0].oidcs[0].issuer if identities else "")
+    identities: pulumi.Output[Any] = cluster.identities
+    return identities.apply(lambda known: known[0].oidcs[0].issuer if known else "")

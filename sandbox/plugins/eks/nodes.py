@@ -31,7 +31,7 @@ _MANAGED_OWN = ("cluster", "clusterName", "nodeRole", "nodeRoleArn", "subnetIds"
 
 def core_of(cluster: Any) -> pulumi.Output[Any]:
     """A node group takes either an eks.Cluster or its `core`."""
-    return output(cluster).apply(lambda given: given.core if isinstance(given, pulumi.Resource) else given)
+    return output(cluster).apply(lambda given: getattr(given, "core", given))
 
 
 def create_self_managed(owner: Component, inputs: Inputs, core: pulumi.Output[Any]) -> dict[str, Any]:
@@ -40,7 +40,7 @@ def create_self_managed(owner: Component, inputs: Inputs, core: pulumi.Output[An
     cluster = core["cluster"]
     group, rule = inputs.get("nodeSecurityGroup"), inputs.get("clusterIngressRule")
     if group is None and "nodeSecurityGroupId" not in inputs:
-        tags = core.apply(lambda known: merged(known.get("nodeSecurityGroupTags"), known.get("tags")))
+        tags = core.apply(lambda known: known.get("nodeSecurityGroupTags", {}) | known.get("tags", {}))
         group, rule = create_node_group_security(owner, core["vpcId"], core.apply(_cluster_group), cluster.name, tags)
     elif rule is None and "clusterIngressRuleId" not in inputs:
         raise SandboxError("A node group with its own security group needs clusterIngressRule or its id.")
