@@ -20,7 +20,16 @@ MENDS: dict[str, Handlers] = defaultdict(Handlers)
 # Imported on a service's first call, because each of moto's services is slow to import.
 _MODULES = {
     "autoscaling": ["auto_scaling"],
-    "ec2": ["instances", "launch_templates", "network_acls", "security_groups", "subnets", "vpc_endpoints", "vpcs"],
+    "ec2": [
+        "encryption",
+        "instances",
+        "launch_templates",
+        "network_acls",
+        "security_groups",
+        "subnets",
+        "vpc_endpoints",
+        "vpcs",
+    ],
     "iam": ["identity"],
     "kms": ["encryption"],
     "logs": ["encryption"],

@@ -1,4 +1,4 @@
-"""KMS rotation periods, and the keys of log groups."""
+"""KMS rotation periods, and the keys of log groups and volumes."""
 
 from __future__ import annotations
 
@@ -37,3 +37,10 @@ def set_log_group_key(call: Call, forward: Forward) -> Json:
         raise AwsError("ResourceNotFoundException", "The specified log group does not exist.")
     group.kms_key_id = call.params.get("kmsKeyId")
     return {}
+
+
+@MENDS["ec2"]("GetEbsDefaultKmsKeyId", "ModifyEbsDefaultKmsKeyId", "ResetEbsDefaultKmsKeyId")
+def default_volume_key(call: Call, forward: Forward) -> Json:
+    if not call.operation.startswith("Get"):
+        call.ec2.default_volume_key = call.params.get("KmsKeyId")
+    return {"KmsKeyId": getattr(call.ec2, "default_volume_key", None) or "alias/aws/ebs"}

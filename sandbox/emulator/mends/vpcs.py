@@ -23,11 +23,12 @@ def _tags(resource: Any) -> list[Json]:
 
 
 @patch(VPCBackend, "create_vpc")
-def _create_vpc_with_open_default_group(ec2: Any, *args: Any, **kwargs: Any) -> Any:
+def _create_vpc_with_aws_defaults(ec2: Any, *args: Any, **kwargs: Any) -> Any:
     vpc = _create_vpc(ec2, *args, **kwargs)
     group = ec2.get_default_security_group(vpc.id)
     group.arn = group.arn.replace("arn:aws:", f"arn:{ec2.partition}:")
     ensure_rule(group, Permission("GroupId", group.id), egress=False)
+    ec2.associate_dhcp_options(ec2.create_dhcp_options(domain_name_servers=["AmazonProvidedDNS"]), vpc)
     return vpc
 
 

@@ -198,3 +198,15 @@ def test_a_node_image_parameter_names_an_image_that_exists(emulator):
     by_id = [{"Name": "image-id", "Values": [image_id]}]
     [image] = client(emulator, "ec2").describe_images(Owners=["self", "amazon"], Filters=by_id)["Images"]
     assert (image["Architecture"], image["BlockDeviceMappings"][0]["DeviceName"]) == ("arm64", "/dev/xvda")
+
+
+def test_a_new_vpc_uses_amazons_resolver(account):
+    options_id = account.ec2.describe_vpcs(VpcIds=[account.vpc_id])["Vpcs"][0]["DhcpOptionsId"]
+    [options] = account.ec2.describe_dhcp_options(DhcpOptionsIds=[options_id])["DhcpOptions"]
+    assert {"Key": "domain-name-servers", "Values": [{"Value": "AmazonProvidedDNS"}]} in options["DhcpConfigurations"]
+
+
+def test_the_default_key_for_volumes_is_set_and_reset(account):
+    account.ec2.modify_ebs_default_kms_key_id(KmsKeyId="alias/disks")
+    assert account.ec2.get_ebs_default_kms_key_id()["KmsKeyId"] == "alias/disks"
+    assert account.ec2.reset_ebs_default_kms_key_id()["KmsKeyId"] == "alias/aws/ebs"
