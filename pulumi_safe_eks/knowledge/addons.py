@@ -12,7 +12,9 @@ POD_IDENTITY_AGENT = "eks-pod-identity-agent"
 COREDNS = "coredns"
 METRICS_SERVER = "metrics-server"
 EBS_CSI = "aws-ebs-csi-driver"
+EFS_CSI = "aws-efs-csi-driver"
 
+NFS_PORT = 2049  # from nodes to EFS mount targets
 COREDNS_LABELS = {"k8s-app": "kube-dns", "eks.amazonaws.com/component": "coredns"}
 
 
@@ -47,7 +49,7 @@ ADDONS = {
             services=("ec2",),
         ),
         KnownAddon(
-            "aws-efs-csi-driver",
+            EFS_CSI,
             needs_ec2=True,
             service_account="efs-csi-controller-sa",
             managed_policies=("service-role/AmazonEFSCSIDriverPolicy",),

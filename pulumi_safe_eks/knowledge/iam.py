@@ -1,8 +1,11 @@
 """IAM actions, managed policies and principals. Managed policies are given as path and name, without a partition."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 from .ports import IpFamily
+
+Conditions = Mapping[str, Mapping[str, str | list[str]]]
 
 
 @dataclass(frozen=True)
@@ -11,6 +14,7 @@ class Grant:
 
     actions: tuple[str, ...]
     resources: tuple[str, ...] = ("*",)
+    conditions: Conditions = field(default_factory=dict, hash=False)
 
 
 _CNI_READS = (
@@ -48,6 +52,8 @@ AUTO_MODE_CLUSTER_POLICIES = (
 NODE_POLICIES = ("AmazonEC2ContainerRegistryPullOnly", "AmazonEKSWorkerNodePolicy")
 AUTO_MODE_NODE_POLICIES = ("AmazonEC2ContainerRegistryPullOnly", "AmazonEKSWorkerNodeMinimalPolicy")
 FARGATE_POLICIES = ("AmazonEKSFargatePodExecutionRolePolicy",)
+CLUSTER_KEY_ACTIONS = ("kms:Decrypt", "kms:DescribeKey", "kms:Encrypt", "kms:ListGrants")
+LOG_WRITING_ACTIONS = ("logs:CreateLogStream", "logs:DescribeLogStreams", "logs:PutLogEvents")
 SSM_POLICY = "AmazonSSMManagedInstanceCore"
 
 # These principals are spelled the same in every partition.
@@ -66,3 +72,12 @@ ACCESS_POLICIES = {
     "edit": "AmazonEKSEditPolicy",
     "view": "AmazonEKSViewPolicy",
 }
+
+
+def disk_key_grants(key_arn: str) -> list[Grant]:
+    """What it takes to make and attach volumes under a customer's key."""
+    use = ("kms:Decrypt", "kms:DescribeKey", "kms:Encrypt", "kms:GenerateDataKey*", "kms:ReEncrypt*")
+    return [
+        Grant(use, (key_arn,)),
+        Grant(("kms:CreateGrant",), (key_arn,), {"Bool": {"kms:GrantIsForAWSResource": "true"}}),
+    ]

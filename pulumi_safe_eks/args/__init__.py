@@ -1,0 +1,63 @@
+"""The typed dictionaries that the components take. The API reference is generated from their docstrings."""
+
+from .cluster import (
+    AccessArgs,
+    AddonArgs,
+    AdoptArgs,
+    ClusterIamArgs,
+    EncryptionArgs,
+    KubeconfigArgs,
+    KubernetesArgs,
+    LifecycleArgs,
+    LoggingArgs,
+    NetworkArgs,
+    SafeClusterArgs,
+    TagOptionsArgs,
+)
+from .common import ChartArgs, IamArgs, PeerArgs, RuleArgs
+from .compute import (
+    AutoModeArgs,
+    DiskArgs,
+    FargateProfileArgs,
+    KarpenterArgs,
+    NodeGroupArgs,
+    NodePoolArgs,
+    SelectorArgs,
+    TaintArgs,
+    UpdateArgs,
+)
+from .harden import HardenArgs
+from .identity import WorkloadIdentityArgs
+from .vpc import FlowLogsArgs, SafeVpcArgs
+
+__all__ = [
+    "AccessArgs",
+    "AddonArgs",
+    "AdoptArgs",
+    "AutoModeArgs",
+    "ChartArgs",
+    "ClusterIamArgs",
+    "DiskArgs",
+    "EncryptionArgs",
+    "FargateProfileArgs",
+    "FlowLogsArgs",
+    "HardenArgs",
+    "IamArgs",
+    "KarpenterArgs",
+    "KubeconfigArgs",
+    "KubernetesArgs",
+    "LifecycleArgs",
+    "LoggingArgs",
+    "NetworkArgs",
+    "NodeGroupArgs",
+    "NodePoolArgs",
+    "PeerArgs",
+    "RuleArgs",
+    "SafeClusterArgs",
+    "SafeVpcArgs",
+    "SelectorArgs",
+    "TagOptionsArgs",
+    "TaintArgs",
+    "UpdateArgs",
+    "WorkloadIdentityArgs",
+]

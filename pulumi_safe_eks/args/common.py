@@ -1,0 +1,57 @@
+"""Argument types that several components share."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal
+
+from pulumi import Output
+from typing_extensions import TypedDict
+
+# Ids, ARNs, CIDRs and tag values may be Outputs. Whatever decides which resources exist is a plain value.
+Text = str | Output[str]
+Texts = Sequence[Text] | Output[Any]
+Tags = Mapping[str, Text]
+# Each becomes a resource that needs a stable name: a list holds plain ARNs, and a dictionary names Outputs.
+NamedArns = Sequence[Text] | Mapping[str, Text]
+Webhooks = Literal["all"] | Sequence[str | int]
+
+
+class IamArgs(TypedDict, total=False):
+    """What every IAM role gets."""
+
+    permissions_boundary: Text
+    """ARN of a boundary policy. Default: none."""
+    path: str
+    """Default: `/`. The Fargate role's is always `/`, as EKS requires."""
+    name_prefix: str
+    """Start of every role's name, at most 24 characters. Default: none."""
+
+
+class PeerArgs(TypedDict, total=False):
+    """The other end of a rule. Give exactly one key."""
+
+    cidr: Text
+    """An IPv4 or IPv6 range."""
+    security_group_id: Text
+    """A security group."""
+    prefix_list_id: Text
+    """A prefix list. It counts against the rule quota by its maximum size."""
+
+
+class RuleArgs(PeerArgs, total=False):
+    """A rule of your own: a peer and its ports."""
+
+    protocol: Literal["tcp", "udp", "all"]
+    """Default: `tcp`."""
+    port: int
+    """The port, or the first of a range. Required unless the protocol is `all`."""
+    to_port: int
+    """The last port of the range. Default: `port`."""
+
+
+class ChartArgs(TypedDict, total=False):
+    """Settings of a Helm chart."""
+
+    version: str
+    """Default: the version that this release was checked against."""
+    values: Mapping[str, Any]
+    """Merged over ours, key by key."""

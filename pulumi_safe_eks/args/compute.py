@@ -1,0 +1,164 @@
+"""Arguments for where pods run: node groups, Fargate, Auto Mode and Karpenter."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal
+
+from typing_extensions import Required, TypedDict
+
+from ..knowledge.images import Architecture, OperatingSystem
+from .common import ChartArgs, NamedArns, Tags, Text, Texts
+
+
+class TaintArgs(TypedDict, total=False):
+    """A Kubernetes taint."""
+
+    key: Required[str]
+    """The taint's key."""
+    value: str
+    """Default: none."""
+    effect: Literal["NoSchedule", "PreferNoSchedule", "NoExecute"]
+    """Default: `NoSchedule`."""
+
+
+class DiskArgs(TypedDict, total=False):
+    """The encrypted gp3 disk that holds images and container data."""
+
+    size: int
+    """In GiB. Default: 50, or 100 with an accelerator."""
+    iops: int
+    """Default: gp3's baseline."""
+    throughput: int
+    """In MiB/s. Default: gp3's baseline."""
+    key_arn: Text
+    """Default: the cluster's `encryption.disk_key_arn`."""
+
+
+class UpdateArgs(TypedDict, total=False):
+    """How a node group rolls."""
+
+    max_unavailable: int
+    """Nodes replaced at once. Default: 1."""
+    max_unavailable_percentage: int
+    """The same as a share of the group, in place of `max_unavailable`."""
+    strategy: Literal["DEFAULT", "MINIMAL"]
+    """`MINIMAL` removes old nodes before it adds new ones. Default: `DEFAULT`."""
+    force: bool
+    """Go on when a disruption budget blocks a drain. Default: false."""
+
+
+class NodeGroupArgs(TypedDict, total=False):
+    """A managed node group on a safe launch template."""
+
+    instance_types: Sequence[str]
+    """They decide the image, so they share an architecture and accelerator. Order is ignored. Default: `t3.medium`."""
+    min_size: int
+    """Default: 2, or `max_size` if that is less."""
+    max_size: int
+    """Default: `min_size`, `desired_size` or 2, whichever is most."""
+    desired_size: int
+    """The size at creation; after that, autoscalers own it. Default: `min_size`."""
+    spot: bool
+    """Default: false."""
+    os: OperatingSystem
+    """Default: `al2023`."""
+    fips: bool
+    """Bottlerocket's FIPS image. Default: false."""
+    ami_id: Text
+    """Your own image, built on `os`. We add the bootstrap settings. Default: EKS's image."""
+    version: str
+    """Holds the nodes at an older Kubernetes version. Default: the cluster's."""
+    release_version: str
+    """Pins the image's release. Default: the newest when the group is made or upgraded."""
+    labels: Mapping[str, str]
+    """Kubernetes labels. Default: none."""
+    taints: Sequence[TaintArgs]
+    """Default: none."""
+    kubelet: Mapping[str, Any]
+    """AL2023: `KubeletConfiguration` fields, such as `maxPods`."""
+    user_data: Text
+    """AL2023: a script that starts with `#!`, or a `#cloud-config`. It runs before the kubelet starts."""
+    bottlerocket_settings: Mapping[str, Any]
+    """Bottlerocket: its `settings` table, the kubelet's under `kubernetes`."""
+    disk: DiskArgs
+    """Size, speed and key."""
+    subnet_ids: Texts
+    """Default: the cluster's `subnet_ids`."""
+    security_group_ids: Sequence[Text]
+    """Up to four groups beside the cluster's node group. None may carry the cluster tag."""
+    repair: bool
+    """EKS replaces unhealthy nodes. Default: false."""
+    update: UpdateArgs
+    """How the group rolls."""
+    ssm: bool
+    """Shell access through Systems Manager. Default: false."""
+    policy_arns: NamedArns
+    """Further policies for the group's role. Default: none."""
+    role_arn: Text
+    """Your own role, to which we attach nothing. Default: the cluster's `iam.node_role_arn`, or a new role."""
+    imds_hop_limit: int
+    """2 lets every pod use the node's role. Default: 1."""
+    autoscaler_tags: bool
+    """Tells Cluster Autoscaler the labels and taints of an empty group. Default: on when `min_size` is 0."""
+    tags: Tags
+    """Added to the cluster's."""
+
+
+class SelectorArgs(TypedDict, total=False):
+    """Pods that run on Fargate. `*` and `?` are wildcards."""
+
+    namespace: Required[str]
+    """The pods' namespace."""
+    labels: Mapping[str, str]
+    """A pod must have all of them. Default: any pod."""
+
+
+class FargateProfileArgs(TypedDict, total=False):
+    """A Fargate profile."""
+
+    selectors: Required[Sequence[SelectorArgs]]
+    """One to five."""
+    subnet_ids: Texts
+    """Private subnets. Default: the cluster's `subnet_ids`."""
+
+
+class AutoModeArgs(TypedDict, total=False):
+    """EKS Auto Mode."""
+
+    node_pools: Sequence[Literal["general-purpose", "system"]]
+    """Default: both."""
+    node_role_arn: Text
+    """Your own role. Default: a new role."""
+
+
+class NodePoolArgs(TypedDict, total=False):
+    """A Karpenter NodePool."""
+
+    spot: bool
+    """Prefer spot, and fall back to on-demand. Default: false."""
+    architectures: Sequence[Architecture]
+    """Default: `x86_64`."""
+    gpu: bool
+    """NVIDIA instances, tainted `nvidia.com/gpu`. Default: false."""
+    labels: Mapping[str, str]
+    """Kubernetes labels. Default: none."""
+    taints: Sequence[TaintArgs]
+    """Default: none."""
+    cpu_limit: int
+    """The most vCPUs that the pool may hold. Default: 1000."""
+
+
+class KarpenterArgs(TypedDict, total=False):
+    """Karpenter. Its roles, access entry, queue and discovery tag are always made."""
+
+    chart: bool | ChartArgs
+    """Also install it, with an EC2NodeClass and the pools. This calls the Kubernetes API. Default: false."""
+    node_pools: Mapping[str, NodePoolArgs]
+    """Default, with the chart: one named `default`."""
+    ami_alias: str
+    """Such as `bottlerocket@latest`. Pin it in production: a new image replaces nodes. Default: `al2023@latest`."""
+    disk: DiskArgs
+    """For the EC2NodeClass."""
+    ssm: bool
+    """Shell access through Systems Manager. Default: false."""
+    node_role_arn: Text
+    """Your own role, which no node group may share. Default: a new role."""

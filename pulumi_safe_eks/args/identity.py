@@ -1,0 +1,23 @@
+"""Arguments of SafeWorkloadIdentity."""
+
+from collections.abc import Mapping
+from typing import Any, Literal
+
+from typing_extensions import Required, TypedDict
+
+from .common import NamedArns, Text
+
+
+class WorkloadIdentityArgs(TypedDict, total=False):
+    """An IAM role for one Kubernetes service account."""
+
+    namespace: Required[str]
+    """The service account's namespace."""
+    service_account: Required[str]
+    """Its name. The service account itself is yours to create."""
+    policy_arns: NamedArns
+    """Managed policies to attach. Default: none."""
+    policy: Text | Mapping[str, Any]
+    """An inline policy document, as JSON or a dictionary. Default: none."""
+    method: Literal["pod-identity", "irsa"]
+    """Default: `irsa` where a Fargate profile selects the namespace, otherwise `pod-identity`."""

@@ -1,0 +1,90 @@
+"""EKS add-ons, each with its role and in its place in the order."""
+
+from collections.abc import Sequence
+
+import pulumi
+import pulumi_aws as aws
+from pulumi import Output
+
+from ..inputs.addons import AddonPlan
+from ..knowledge.addons import CNI, EBS_CSI, METRICS_SERVER, METRICS_SERVER_PARTITION
+from ..knowledge.iam import disk_key_grants
+from .core import Core, allow_cni
+from .roles import Role
+from .scope import Scope
+from .workload_roles import ServiceAccount
+
+
+def default_version(scope: Scope, addon: str, kubernetes_version: pulumi.Input[str]) -> Output[str]:
+    """Stated outright, because an add-on without a version stays behind when the cluster is upgraded."""
+    lookup = aws.eks.get_addon_version_output(addon, kubernetes_version, opts=scope.account.opts)
+    return lookup.version
+
+
+class Addons:
+    def __init__(self, core: Core) -> None:
+        self._core = core
+        self.installed: dict[str, aws.eks.Addon] = {}
+        self.roles: dict[str, Role] = {}
+        self.waiting = {name: plan for name, plan in core.plan.addons.items() if self._is_ours(plan)}
+
+    def _is_ours(self, plan: AddonPlan) -> bool:
+        core, name = self._core, plan.facts.name
+        if core.adoption and core.adoption.has_addon(name):
+            return False
+        if name == METRICS_SERVER and not plan.asked_for:
+            # Blocks, since it decides whether a resource exists. The provider answers without calling AWS.
+            partition = aws.get_partition(opts=core.scope.account.opts).partition
+            if partition and partition != METRICS_SERVER_PARTITION:
+                pulumi.log.info(
+                    f"EKS has no metrics-server add-on in {partition}; install its chart.", core.scope.parent
+                )
+                return False
+        return True
+
+    def install(self, name: str, after: Sequence[pulumi.Resource]) -> aws.eks.Addon:
+        """Installs a waiting add-on, and first those that it cannot start without."""
+        if name in self.installed:
+            return self.installed[name]
+        core, scope, plan = self._core, self._core.scope, self.waiting.pop(name)
+        needs = [
+            self.install(need, after) for need in plan.facts.after if need in self.waiting or need in self.installed
+        ]
+        service_account = plan.args.get("service_account") or plan.facts.service_account or name
+        role = self._role(plan, service_account)
+        self.installed[name] = aws.eks.Addon(
+            scope.child(name),
+            cluster_name=core.control_plane.name,
+            addon_name=name,
+            addon_version=plan.args.get("version") or default_version(scope, name, core.plan.args["version"]),
+            # Never left out: the provider would keep the last configuration.
+            configuration_values=Output.json_dumps(plan.configuration, sort_keys=True),
+            service_account_role_arn=role.arn if role and plan.identity == "irsa" else None,
+            pod_identity_associations=[{"role_arn": role.arn, "service_account": service_account}]
+            if role and plan.identity == "pod-identity"
+            else None,
+            resolve_conflicts_on_create="OVERWRITE",
+            resolve_conflicts_on_update="OVERWRITE",
+            preserve=True if core.adoption else None,  # its pods may have been running before we came
+            tags=scope.tags(),
+            opts=scope.opts(depends_on=[*after, *needs, *(role.permissions if role else ())]),
+        )
+        return self.installed[name]
+
+    def _role(self, plan: AddonPlan, service_account: str) -> Role | None:
+        if plan.identity is None:
+            return None
+        core, facts = self._core, plan.facts
+        account = ServiceAccount(facts.namespace, service_account, plan.identity)
+        role = self.roles[facts.name] = core.workload_roles.make_role(
+            core.scope, facts.name, account, plan.args.get("role_arn")
+        )
+        role.attach_managed(facts.managed_policies)
+        if facts.grants:
+            role.allow("access", facts.grants)
+        if facts.name == CNI:
+            allow_cni(role, core.plan.ip_family)
+        disk_key = core.plan.args.get("encryption", {}).get("disk_key_arn")
+        if facts.name == EBS_CSI and disk_key is not None:
+            role.allow("disk-key", Output.from_input(disk_key).apply(disk_key_grants))
+        return role

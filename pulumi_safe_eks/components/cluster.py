@@ -1,0 +1,213 @@
+"""SafeCluster: puts a cluster's parts together in the order that EKS needs."""
+
+from collections.abc import Iterable
+from functools import cached_property
+
+import pulumi
+import pulumi_aws as aws
+import pulumi_eks as eks
+import pulumi_kubernetes as k8s
+from pulumi import Output
+from typing_extensions import Unpack
+
+from ..args import ChartArgs, SafeClusterArgs
+from ..args.common import Text
+from ..inputs.cluster import plan_cluster
+from ..inputs.compute import switch
+from ..inputs.node_group import NodeGroupPlan
+from ..knowledge.addons import ADDONS, COREDNS
+from .access import Access
+from .addons import Addons
+from .adoption import OWNER_TAG, Adoption
+from .cluster_network import ClusterNetwork
+from .control_plane import ControlPlane
+from .core import Core
+from .fargate import Fargate
+from .instance_tags import InstanceTagger
+from .karpenter import Karpenter
+from .karpenter_chart import install_karpenter
+from .kubeconfig import make_kubeconfig
+from .kubernetes_extras import install_load_balancer_controller, log_fargate_pods, make_storage_class
+from .node_group import SafeNodeGroup
+from .scope import Account, Scope
+from .vpc import SafeVpc
+from .workload_roles import WorkloadRoles
+
+
+class SafeCluster(pulumi.ComponentResource):
+    """An EKS cluster that is secure and working by default."""
+
+    cluster_name: Output[str]
+    """The cluster's name in EKS."""
+    kubeconfig: Output[str]
+    """As JSON. It holds no secret, and needs the AWS CLI."""
+    eks_cluster: eks.Cluster
+    """The wrapped `pulumi_eks.Cluster`."""
+    control_plane_security_group: aws.ec2.SecurityGroup
+    """Ours, on the control plane beside the primary group."""
+    node_security_group: aws.ec2.SecurityGroup | None
+    """None with only Fargate or Auto Mode."""
+    primary_security_group_id: Output[str]
+    """EKS's own group, carried by the control plane, Fargate pods and Auto Mode nodes."""
+    roles: dict[str, aws.iam.Role]
+    """Those that we made of `cluster`, `auto-mode`, `fargate` and each add-on's. A node group has its own."""
+    oidc_provider: aws.iam.OpenIdConnectProvider | None
+    """None if it is turned off, or was there before adoption."""
+    oidc_provider_arn: Text | None
+    """For IRSA trust policies."""
+    key_arn: Text | None
+    """The key for the Kubernetes API's data."""
+    node_groups: dict[str, SafeNodeGroup]
+    """By their keys in `node_groups`."""
+    fargate_profiles: dict[str, aws.eks.FargateProfile]
+    """By their keys, and `ns-NAMESPACE` for those that we added."""
+    addons: dict[str, aws.eks.Addon]
+    """By name."""
+    karpenter: Karpenter | None
+    """Karpenter's roles, instance profile and queue."""
+
+    def __init__(
+        self, resource_name: str, opts: pulumi.ResourceOptions | None = None, **args: Unpack[SafeClusterArgs]
+    ) -> None:
+        vpc = SafeVpc._behind(args.get("vpc_id"))
+        known_network = (vpc._plan, vpc.public_subnet_ids) if vpc else (None, [])
+        plan = plan_cluster(resource_name, pulumi.get_stack(), args, *known_network)
+        super().__init__("safe-eks:index:SafeCluster", resource_name, None, opts)
+
+        account, adopt = Account(self), plan.args.get("adopt")
+        adoption = Adoption(f"SafeCluster {resource_name!r}", account, plan, adopt) if adopt else None
+        tags = {**plan.args["tags"], **({OWNER_TAG: resource_name} if adoption else {})}
+        scope = Scope(resource_name, self, account, tags, plan.args.get("iam", {}))
+        network = ClusterNetwork(scope, plan)
+        control_plane = ControlPlane(scope, plan, network.control_plane_group, adoption)
+        self._core = core = Core(
+            scope=scope,
+            plan=plan,
+            adoption=adoption,
+            vpc=vpc,
+            control_plane=control_plane,
+            workload_roles=WorkloadRoles(scope, plan, control_plane, adoption),
+            tagger=InstanceTagger(scope, plan.args.get("tag_options", {})),
+            node_security_group=network.node_group,
+            network=network.open(control_plane, vpc, adoption),
+        )
+        self._access = Access(scope, plan, control_plane.name, adoption)
+        self.cluster_name, self.eks_cluster, self.key_arn = (
+            control_plane.name,
+            control_plane.wrapped,
+            control_plane.key_arn,
+        )
+        self.control_plane_security_group, self.node_security_group = network.control_plane_group, network.node_group
+        self.primary_security_group_id = control_plane.primary_group_id
+        self.oidc_provider = core.workload_roles.oidc_provider
+        self.oidc_provider_arn = core.workload_roles.oidc_provider_arn
+        self.kubeconfig = make_kubeconfig(core, plan.args.get("kubeconfig", {}).get("profile"))
+
+        self._build_compute()
+        # The policy pack reads the first two.
+        ports = {(flow.name, span.first, span.last) for flow in plan.webhooks for span in flow.ports}
+        self.register_outputs(
+            {
+                "clusterName": plan.cluster_name,
+                "webhookPorts": [
+                    {"name": name, "fromPort": first, "toPort": last} for name, first, last in sorted(ports)
+                ],
+                "kubeconfig": self.kubeconfig,
+            }
+        )
+
+    @cached_property
+    def kubernetes_provider(self) -> k8s.Provider:
+        """Waits for compute, CoreDNS and the admins' access. Made on first use: no use, no call to the API."""
+        core = self._core
+        profile: Text | Output[str | None] | None = core.plan.args.get("kubeconfig", {}).get("profile")
+        if profile is None:
+            explicit = self.get_provider("aws::")
+            profile = explicit.profile if isinstance(explicit, aws.Provider) else pulumi.Config("aws").get("profile")
+        dns = [self.addons[COREDNS]] if COREDNS in self.addons else []
+        return k8s.Provider(
+            core.scope.child("kubernetes"),
+            kubeconfig=make_kubeconfig(core, profile),
+            # With this, a new role or profile in the kubeconfig replaces nothing in the cluster.
+            cluster_identifier=core.control_plane.cluster.arn,
+            opts=core.scope.opts(
+                depends_on=[*self._access.admin_resources, *self._nodes, *self.fargate_profiles.values(), *dns]
+            ),
+        )
+
+    def _build_compute(self) -> None:
+        core, plan = self._core, self._core.plan
+        self._addons = Addons(core)
+        self.addons = self._addons.installed
+        daemons = [name for name, addon in self._addons.waiting.items() if addon.facts.before_nodes]
+        core.daemons = [self._addons.install(name, after=()) for name in daemons]
+
+        self._nodes: list[pulumi.Resource] = []
+        self._awaiting_nodes = False
+        self.node_groups = {
+            key: SafeNodeGroup(core.scope.child(key), cluster=self, **group.args)
+            for key, group in plan.compute.node_groups.items()
+        }
+        self._fargate = Fargate(core) if plan.compute.fargate_profiles else None
+        self.fargate_profiles = self._fargate.profiles if self._fargate else {}
+        self.karpenter = None
+        if plan.compute.karpenter is not None and plan.controller_identity:
+            self.karpenter = Karpenter(core, plan.compute.karpenter, plan.controller_identity)
+
+        self.roles = {}
+        self._expose_roles()
+        self._awaiting_nodes = plan.compute.is_empty
+        if not self._awaiting_nodes:
+            self._install_workloads()
+        elif "node_groups" not in plan.args:
+            pulumi.log.warn(
+                "The cluster has no compute, so CoreDNS waits for its first SafeNodeGroup. Give it node_groups,"
+                " fargate_profiles or auto_mode; node_groups={} says that standalone groups follow.",
+                self,
+            )
+
+    def _add_nodes(self, group: aws.eks.NodeGroup, plan: NodeGroupPlan) -> None:
+        self._nodes.append(group)
+        if self._awaiting_nodes and plan.hosts():
+            self._awaiting_nodes = False
+            self._install_workloads()
+
+    def _install_workloads(self) -> None:
+        """All that has pods to schedule, and would time out without compute."""
+        core, plan = self._core, self._core.plan
+        if COREDNS in self._addons.waiting:
+            self._install_addon(COREDNS)
+        pools: list[pulumi.Resource] = []
+        settings = plan.compute.karpenter or {}
+        if self.karpenter and (chart := switch(settings.get("chart"), ChartArgs())) is not None:
+            pools = install_karpenter(core, self.karpenter, settings, chart, self.kubernetes_provider, core.network)
+        # Where every node group is tainted, the other add-ons run on Karpenter's nodes.
+        has_own_nodes = any(group.hosts() for group in plan.compute.node_groups.values())
+        while self._addons.waiting:
+            self._install_addon(next(iter(self._addons.waiting)), () if has_own_nodes else pools)
+        self._expose_roles()
+
+        kubernetes = plan.args.get("kubernetes", {})
+        if kubernetes.get("default_storage_class"):
+            make_storage_class(core, self.kubernetes_provider)
+        if kubernetes.get("fargate_logging") and self._fargate:
+            log_fargate_pods(core, self._fargate.role, self.kubernetes_provider)
+        if plan.load_balancer_controller is not None and plan.controller_identity:
+            # Its webhook fails closed on every new Service until its pods are up, so the add-ons go first.
+            after = [*self.addons.values(), *core.network, *pools]
+            install_load_balancer_controller(
+                core, plan.load_balancer_controller, plan.controller_identity, self.kubernetes_provider, after
+            )
+
+    def _install_addon(self, name: str, pools: Iterable[pulumi.Resource] = ()) -> None:
+        # Profiles are slow and made one at a time, so an add-on waits for them only if they may take its pods.
+        on_fargate = name not in ADDONS or self._core.plan.compute.fargate_may_take(ADDONS[name].namespace)
+        profiles = self.fargate_profiles.values() if on_fargate else ()
+        self._addons.install(name, after=[*(self._nodes or self._core.network), *profiles, *pools])
+
+    def _expose_roles(self) -> None:
+        control_plane = self._core.control_plane
+        roles = [control_plane.role, control_plane.auto_mode_role, self._fargate and self._fargate.role]
+        self.roles |= {
+            role.purpose: role.resource for role in (*roles, *self._addons.roles.values()) if role and role.resource
+        }

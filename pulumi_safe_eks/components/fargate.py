@@ -1,0 +1,37 @@
+"""Fargate profiles and the role that starts their pods."""
+
+import pulumi
+import pulumi_aws as aws
+
+from ..inputs.compute import fargate_profile_name
+from ..knowledge import iam
+from .core import Core
+from .roles import make_role, service_trust
+
+
+class Fargate:
+    def __init__(self, core: Core) -> None:
+        scope, args = core.scope, core.plan.args
+        source = scope.account.arn("eks", f"fargateprofile/{core.plan.cluster_name}/*")
+        trust = service_trust(iam.FARGATE_PRINCIPAL, {"ArnLike": {"aws:SourceArn": source}})
+        own_role = args.get("iam", {}).get("fargate_role_arn")
+        self.role = make_role(scope, "fargate", trust, own_arn=own_role, at_root=True)
+        self.role.attach_managed(iam.FARGATE_POLICIES)
+
+        self.profiles: dict[str, aws.eks.FargateProfile] = {}
+        previous: list[pulumi.Resource] = []
+        for key, profile in sorted(core.plan.compute.fargate_profiles.items()):
+            selectors = sorted(
+                {(s["namespace"], tuple(sorted(s.get("labels", {}).items()))) for s in profile["selectors"]}
+            )
+            self.profiles[key] = aws.eks.FargateProfile(
+                fargate_profile_name(scope.name, key),
+                cluster_name=core.control_plane.name,
+                pod_execution_role_arn=self.role.arn,
+                subnet_ids=profile.get("subnet_ids", args["subnet_ids"]),
+                selectors=[{"namespace": namespace, "labels": dict(labels) or None} for namespace, labels in selectors],
+                tags=scope.tags(),
+                # EKS creates or deletes one profile at a time.
+                opts=scope.opts(depends_on=[*previous, *self.role.permissions, *core.network]),
+            )
+            previous = [self.profiles[key]]

@@ -1,0 +1,159 @@
+"""Karpenter in the cluster: its chart, an EC2NodeClass as safe as our launch template, and the pools."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pulumi
+import pulumi_kubernetes as k8s
+from pulumi import Output
+
+from ..args import ChartArgs, DiskArgs, KarpenterArgs, NodePoolArgs, TaintArgs
+from ..inputs.addons import CONTROLLER_NAMESPACE
+from ..knowledge.controllers import KARPENTER_CHART, KARPENTER_CRD_CHART
+from ..knowledge.images import OperatingSystem
+from ..knowledge.tags import CLUSTER_TAG_PREFIX
+from .charts import install_chart
+from .core import Core
+from .karpenter import SERVICE_ACCOUNT, Karpenter
+from .launch_template import disks
+
+NODE_CLASS = "default"
+DEFAULT_CPU_LIMIT = 1000
+_REPLICAS = 2
+_BOTTLEROCKET_OS_DISK_SIZE = 4  # Karpenter's own default; unlike EC2, it wants a size for every volume
+_GPU_TAINT: TaintArgs = {"key": "nvidia.com/gpu", "value": "true"}
+# Karpenter sets these itself, and refuses a class that has them.
+_RESERVED_TAGS = (CLUSTER_TAG_PREFIX, "eks:eks-cluster-name", "karpenter.sh/node", "karpenter.k8s.aws/ec2nodeclass")
+
+
+def install_karpenter(
+    core: Core,
+    karpenter: Karpenter,
+    settings: KarpenterArgs,
+    chart: ChartArgs,
+    provider: k8s.Provider,
+    after: Sequence[pulumi.Resource],
+) -> list[pulumi.Resource]:
+    """Returns the pools."""
+    scope = core.scope
+
+    def declare(
+        kind: str, api_version: str, name: str, spec: dict[str, Any], needs: pulumi.Resource
+    ) -> pulumi.Resource:
+        return k8s.apiextensions.CustomResource(
+            scope.child(name),
+            api_version=api_version,
+            kind=kind,
+            metadata={"name": name},
+            spec=spec,
+            opts=scope.opts(provider=provider, depends_on=[needs]),
+        )
+
+    # Helm never upgrades the CRDs inside a chart, so they come from a chart of their own.
+    crd_settings: ChartArgs = {"version": chart.get("version", KARPENTER_CHART.version)}
+    crds = install_chart(scope, KARPENTER_CRD_CHART, crd_settings, {}, provider, after)
+    needs = [crds, *karpenter._prerequisites]
+    release = install_chart(scope, KARPENTER_CHART, chart, _values(core, karpenter), provider, needs, skip_crds=True)
+    node_class = declare(
+        "EC2NodeClass", "karpenter.k8s.aws/v1", NODE_CLASS, _node_class(core, karpenter, settings), release
+    )
+    return [
+        declare("NodePool", "karpenter.sh/v1", name, _node_pool(pool), node_class)
+        for name, pool in sorted(core.plan.compute.node_pools.items())
+    ]
+
+
+def _values(core: Core, karpenter: Karpenter) -> dict[str, Any]:
+    compute = core.plan.compute
+    # Replicas refuse to share a node, and the release would wait for ever for one that cannot start.
+    nodes = sum(group.initial_size for group in compute.node_groups.values() if group.hosts(critical=True))
+    on_fargate = compute.fargate_takes(CONTROLLER_NAMESPACE, {})
+    return {
+        "replicas": _REPLICAS if on_fargate else max(1, min(_REPLICAS, nodes)),
+        "serviceAccount": {"name": SERVICE_ACCOUNT, "annotations": karpenter.service_account_annotations},
+        "settings": {
+            "clusterName": core.control_plane.name,
+            "interruptionQueue": karpenter.queue.name,
+            "eksControlPlane": True,
+            "isolatedVPC": core.plan.isolated,
+            "enableZonalShift": core.plan.args.get("lifecycle", {}).get("zonal_shift", False),
+        },
+        "controller": {
+            "env": [{"name": "AWS_REGION", "value": core.scope.account.region}],  # at hop limit 1 it cannot ask IMDS
+            "resources": {"requests": {"cpu": "500m", "memory": "1Gi"}, "limits": {"memory": "1Gi"}},
+        },
+    }
+
+
+def _node_class(core: Core, karpenter: Karpenter, settings: KarpenterArgs) -> dict[str, Any]:
+    alias = settings.get("ami_alias", "al2023@latest")
+    os: OperatingSystem = "bottlerocket" if alias.startswith("bottlerocket") else "al2023"
+    accelerated = any(pool.get("gpu") for pool in core.plan.compute.node_pools.values())
+    subnet_ids = core.plan.args["subnet_ids"]
+    assert core.node_security_group is not None  # Karpenter implies it
+    return {
+        "amiSelectorTerms": [{"alias": alias}],
+        "instanceProfile": karpenter.instance_profile.name,
+        # By id, so that a VPC that someone else made needs no tags, and no second group can match.
+        "subnetSelectorTerms": subnet_ids.apply(_by_id) if isinstance(subnet_ids, Output) else _by_id(subnet_ids),
+        "securityGroupSelectorTerms": _by_id([core.node_security_group.id]),
+        "associatePublicIPAddress": False,
+        "metadataOptions": {
+            "httpEndpoint": "enabled",
+            "httpProtocolIPv6": "disabled",
+            "httpPutResponseHopLimit": 1,
+            "httpTokens": "required",
+        },
+        "blockDeviceMappings": [
+            {"deviceName": device, "ebs": _volume(disk)}
+            for device, disk in disks(core, settings.get("disk", {}), os, accelerated).items()
+        ],
+        "tags": core.tagger.tags({k: v for k, v in core.scope.user_tags.items() if not k.startswith(_RESERVED_TAGS)}),
+    }
+
+
+def _by_id(ids: Sequence[pulumi.Input[str]]) -> list[dict[str, pulumi.Input[str]]]:
+    return [{"id": id_} for id_ in ids]
+
+
+def _volume(disk: DiskArgs) -> dict[str, Any]:
+    return {
+        "volumeType": "gp3",
+        "volumeSize": f"{disk.get('size', _BOTTLEROCKET_OS_DISK_SIZE)}Gi",
+        "encrypted": True,
+        "deleteOnTermination": True,
+        "iops": disk.get("iops"),
+        "throughput": disk.get("throughput"),
+        "kmsKeyID": disk.get("key_arn"),
+    }
+
+
+def _node_pool(pool: NodePoolArgs) -> dict[str, Any]:
+    architectures = {"amd64" if name == "x86_64" else name for name in pool.get("architectures", ["x86_64"])}
+    allowed = {
+        "kubernetes.io/os": ["linux"],
+        "kubernetes.io/arch": sorted(architectures),
+        "karpenter.sh/capacity-type": ["on-demand", "spot"] if pool.get("spot") else ["on-demand"],
+        "karpenter.k8s.aws/instance-hypervisor": ["nitro"],  # IPv6 and prefix delegation need it
+    }
+    if pool.get("gpu"):
+        allowed["karpenter.k8s.aws/instance-gpu-manufacturer"] = ["nvidia"]
+    else:
+        allowed["karpenter.k8s.aws/instance-category"] = ["c", "m", "r"]
+    taints = {
+        (taint["key"], taint.get("effect", "NoSchedule")): taint.get("value")
+        for taint in (*([_GPU_TAINT] if pool.get("gpu") else []), *pool.get("taints", ()))
+    }
+    return {
+        "limits": {"cpu": pool.get("cpu_limit", DEFAULT_CPU_LIMIT)},
+        "template": {
+            "metadata": {"labels": pool.get("labels", {})},
+            "spec": {
+                "nodeClassRef": {"group": "karpenter.k8s.aws", "kind": "EC2NodeClass", "name": NODE_CLASS},
+                "requirements": [{"key": key, "operator": "In", "values": values} for key, values in allowed.items()],
+                "taints": [
+                    {"key": key, "effect": effect, "value": taints[key, effect]} for key, effect in sorted(taints)
+                ],
+            },
+        },
+    }

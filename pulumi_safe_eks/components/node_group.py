@@ -1,0 +1,172 @@
+"""SafeNodeGroup: a managed node group on a safe launch template."""
+
+from dataclasses import replace
+from hashlib import sha256
+from typing import TYPE_CHECKING, Any
+
+import pulumi
+import pulumi_aws as aws
+from pulumi import Output
+from typing_extensions import Unpack
+
+from ..args import NodeGroupArgs
+from ..inputs import values
+from ..inputs.cluster import check_private_subnets
+from ..inputs.node_group import NodeGroupPlan, plan_node_group
+from ..inputs.problems import Problems
+from ..inputs.shape import conform
+from ..knowledge.limits import CLUSTER_NAME_LENGTH
+from ..knowledge.tags import AUTOSCALER_TEMPLATE_PREFIX
+from .core import Core
+from .launch_template import make_launch_template
+from .outputs import peek, rewrite
+from .scope import options_beside
+
+if TYPE_CHECKING:
+    from .cluster import SafeCluster
+
+_TAINT_EFFECTS = {"NoSchedule": "NO_SCHEDULE", "PreferNoSchedule": "PREFER_NO_SCHEDULE", "NoExecute": "NO_EXECUTE"}
+_DESIRED_SIZE = "scalingConfig.desiredSize"
+_NAME_PREFIX_LENGTH = 37  # the provider adds 26 characters, and EKS takes 63
+
+
+class SafeNodeGroup(pulumi.ComponentResource):
+    """A node group of a SafeCluster. `node_groups={"x": ...}` on cluster `c` is the same as `SafeNodeGroup("c-x")`."""
+
+    node_group: aws.eks.NodeGroup
+    """The managed node group."""
+    launch_template: aws.ec2.LaunchTemplate
+    """Its launch template."""
+    role: aws.iam.Role | None
+    """The nodes' role, unless it is your own."""
+    role_arn: Output[str]
+    """The nodes' role."""
+
+    def __init__(
+        self,
+        resource_name: str,
+        opts: pulumi.ResourceOptions | None = None,
+        *,
+        cluster: "SafeCluster",
+        **args: Unpack[NodeGroupArgs],
+    ) -> None:
+        core = cluster._core
+        plan = _plan(resource_name, core, args)
+        opts = pulumi.ResourceOptions.merge(pulumi.ResourceOptions(parent=cluster), options_beside(cluster, opts))
+        super().__init__("safe-eks:index:SafeNodeGroup", resource_name, None, opts)
+        scope = replace(core.scope, name=resource_name, parent=self, user_tags={**core.scope.user_tags, **plan.tags})
+        args, ssm, update = plan.args, plan.args.get("ssm", False), plan.args.get("update", {})
+
+        # A role for each group, so that giving one group a policy changes no other and replaces nothing.
+        own_role = args.get("role_arn", core.plan.args.get("iam", {}).get("node_role_arn"))
+        role = core.make_node_role(scope, "node", own_role, ssm)
+        role.attach(plan.policy_arns)
+        self.role, self.role_arn = role.resource, role.arn
+
+        assert core.node_security_group is not None  # _plan saw to it
+        self.launch_template = make_launch_template(scope, core, plan, core.node_security_group.id)
+        prefix, percentage = _name_prefix(resource_name), update.get("max_unavailable_percentage")
+        self.node_group = aws.eks.NodeGroup(
+            resource_name,
+            node_group_name_prefix=prefix,
+            cluster_name=core.control_plane.name,
+            node_role_arn=role.arn,
+            subnet_ids=core.plan.args["subnet_ids"] if plan.subnet_ids is None else plan.subnet_ids,
+            launch_template={
+                "id": self.launch_template.id,
+                "version": self.launch_template.latest_version.apply(_whole),
+            },
+            instance_types=plan.instance_types,
+            ami_type=plan.ami_type,
+            capacity_type=_capacity_type(plan),
+            version=None if "ami_id" in args else args.get("version", core.plan.args["version"]),
+            release_version=args.get("release_version"),
+            scaling_config={"min_size": plan.min_size, "max_size": plan.max_size, "desired_size": plan.initial_size},
+            update_config={
+                "max_unavailable": None if percentage else update.get("max_unavailable", 1),
+                "max_unavailable_percentage": percentage,
+                "update_strategy": update.get("strategy"),
+            },
+            force_update_version=update.get("force"),
+            node_repair_config={"enabled": args.get("repair", False)},
+            labels=args.get("labels") or None,
+            taints=[
+                {"key": t["key"], "value": t.get("value"), "effect": _TAINT_EFFECTS[t.get("effect", "NoSchedule")]}
+                for t in sorted(args.get("taints", ()), key=lambda t: (t["key"], t.get("effect", "NoSchedule")))
+            ],
+            tags=scope.tags(),
+            opts=scope.opts(
+                depends_on=[*role.permissions, *core.before_nodes(ssm)],
+                ignore_changes=[_DESIRED_SIZE],
+                transforms=[_keep_live_size(core, plan, prefix)],
+            ),
+        )
+        for hint, value in plan.autoscaler_tags.items():
+            aws.autoscaling.Tag(
+                scope.child(hint),
+                autoscaling_group_name=self.node_group.resources[0].autoscaling_groups[0].name,
+                tag={"key": AUTOSCALER_TEMPLATE_PREFIX + hint, "value": value, "propagate_at_launch": False},
+                opts=scope.opts(),
+            )
+        self.register_outputs({"nodeGroupName": self.node_group.node_group_name})
+        cluster._add_nodes(self.node_group, plan)
+
+
+def _plan(name: str, core: Core, given: NodeGroupArgs) -> NodeGroupPlan:
+    problems = Problems(f"SafeNodeGroup {name!r}")
+    values.name(problems, "name", name, 2 * CLUSTER_NAME_LENGTH)
+    plan = plan_node_group(problems, "", conform(problems, given, NodeGroupArgs), core.plan.args)
+    if core.vpc:
+        check_private_subnets(problems, "subnet_ids", plan.subnet_ids, core.vpc.public_subnet_ids)
+    if not core.plan.compute.has_nodes:
+        cause = "it has only Fargate or Auto Mode, and so no CNI and no security group for nodes"
+        problems.add("cluster", core.scope.name, cause, "Give the cluster node_groups={}")
+    problems.raise_if_any()
+    return plan
+
+
+def _name_prefix(name: str) -> str:
+    """Differs for any two names, because it is how a later run finds the group again."""
+    if len(name) < _NAME_PREFIX_LENGTH:
+        return f"{name}-"
+    return f"{name[: _NAME_PREFIX_LENGTH - 8]}-{sha256(name.encode()).hexdigest()[:6]}-"
+
+
+def _whole(number: float) -> str:
+    return str(int(number))
+
+
+def _capacity_type(plan: NodeGroupPlan) -> str:
+    return "SPOT" if plan.args.get("spot") else "ON_DEMAND"
+
+
+def _keep_live_size(core: Core, plan: NodeGroupPlan, prefix: str) -> pulumi.ResourceTransform:
+    """Sends the group's present size, within the new bounds, whenever a size has to be sent at all.
+
+    The desired size is ignored, so Pulumi would send the one in its state. EKS refuses that if it is below a raised
+    minimum, and otherwise shrinks a group that an autoscaler has grown.
+    """
+
+    async def transform(args: pulumi.ResourceTransformArgs) -> pulumi.ResourceTransformResult | None:
+        if not (live := await core.control_plane.live.node_group(prefix)):
+            return None
+        size = live.scaling_configs[0]
+        subnets = await peek(args.props, "subnetIds")
+        unchanged = (
+            (size.min_size, size.max_size) == (plan.min_size, plan.max_size)
+            and (sorted(live.instance_types), live.capacity_type) == (list(plan.instance_types), _capacity_type(plan))
+            and live.ami_type == (plan.ami_type or "CUSTOM")
+            and live.node_role_arn == await peek(args.props, "nodeRoleArn")
+            and isinstance(subnets, list)
+            and set(live.subnet_ids) == set(subnets)
+        )
+        if unchanged:
+            return None
+
+        def resize(props: dict[str, Any]) -> None:
+            props["scalingConfig"]["desiredSize"] = min(max(size.desired_size, plan.min_size), plan.max_size)
+
+        args.opts.ignore_changes = [path for path in args.opts.ignore_changes or () if path != _DESIRED_SIZE]
+        return await rewrite(args, resize)
+
+    return transform

@@ -1,0 +1,72 @@
+"""A SafeVpc's endpoints, each made once, whoever asks for it."""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+
+import pulumi
+import pulumi_aws as aws
+from pulumi import Output
+
+from ..knowledge.endpoints import GATEWAY_SERVICES, SERVICE_NAME_PREFIXES
+from ..knowledge.flows import AWS_APIS
+from .scope import Scope
+from .security_groups import Firewall, Peer, make_group
+
+_GROUP = "endpoints"
+
+
+class Endpoints:
+    def __init__(
+        self,
+        scope: Scope,
+        vpc: aws.ec2.Vpc,
+        subnet_ids: Sequence[Output[str]],
+        route_table_ids: Sequence[Output[str]],
+        ipv6: bool,
+    ) -> None:
+        self._scope, self._vpc, self._ipv6 = scope, vpc, ipv6
+        self._subnet_ids, self._route_table_ids = subnet_ids, route_table_ids
+        self._firewall = Firewall(scope, {})
+        self.by_service: dict[str, aws.ec2.VpcEndpoint] = {}
+
+    def require(self, services: Iterable[str]) -> list[pulumi.Resource]:
+        """The endpoints of these services, and the rules that let the VPC call them."""
+        wanted = sorted(set(services))
+        for service in wanted:
+            if service not in self.by_service:
+                self.by_service[service] = self._make(service)
+        return [*(self.by_service[service] for service in wanted), *self._firewall.resources]
+
+    @cached_property
+    def group(self) -> aws.ec2.SecurityGroup:
+        group = make_group(self._scope, _GROUP, self._vpc.id, "VPC endpoints")
+        self._firewall.group_ids[_GROUP] = group.id
+        peers = {"ipv4": Peer(ipv4=self._vpc.cidr_block)}
+        if self._ipv6:
+            peers["ipv6"] = Peer(ipv6=self._vpc.ipv6_cidr_block)
+        for family, peer in peers.items():
+            self._firewall.add(f"{_GROUP}-from-vpc-{family}", _GROUP, "ingress", peer, AWS_APIS.ports[0], AWS_APIS.name)
+        return group
+
+    def _make(self, service: str) -> aws.ec2.VpcEndpoint:
+        scope, gateway = self._scope, service in GATEWAY_SERVICES
+        kind = "Gateway" if gateway else "Interface"
+        # In China some services have the one prefix and some the other, so only a lookup can tell.
+        names = [Output.format("{}.{}.{}", prefix, scope.account.region, service) for prefix in SERVICE_NAME_PREFIXES]
+        found = aws.ec2.get_vpc_endpoint_service_output(
+            filters=Output.all(*names).apply(lambda known: [{"name": "service-name", "values": known}]),
+            service_type=kind,
+            opts=scope.account.opts,
+        )
+        return aws.ec2.VpcEndpoint(
+            scope.child(service),
+            vpc_id=self._vpc.id,
+            service_name=found.service_name,
+            vpc_endpoint_type=kind,
+            route_table_ids=self._route_table_ids if gateway else None,
+            subnet_ids=None if gateway else self._subnet_ids,
+            security_group_ids=None if gateway else [self.group.id],
+            private_dns_enabled=None if gateway else True,
+            tags=scope.tags(service),
+            opts=scope.opts(),
+        )

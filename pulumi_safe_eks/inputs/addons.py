@@ -1,0 +1,189 @@
+"""Which add-ons and charts a cluster gets, where their pods run, and how they get credentials."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from ..args import AddonArgs, SafeClusterArgs
+from ..knowledge.addons import (
+    ADDONS,
+    CNI,
+    COREDNS,
+    COREDNS_LABELS,
+    EBS_CSI,
+    KUBE_PROXY,
+    METRICS_SERVER,
+    POD_IDENTITY_AGENT,
+    KnownAddon,
+)
+from . import values
+from .compute import ComputePlan
+from .problems import Problems, at, dot
+
+Identity = Literal["pod-identity", "irsa"]
+
+CONTROLLER_NAMESPACE = "kube-system"  # of Karpenter and the load balancer controller
+
+
+@dataclass(frozen=True)
+class AddonPlan:
+    facts: KnownAddon  # bare defaults for one that we do not know
+    args: AddonArgs
+    configuration: dict[str, Any]
+    identity: Identity | None
+    asked_for: bool
+
+
+def deep_merge(base: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
+    merged = dict(base)
+    for key, value in over.items():
+        both_tables = isinstance(value, Mapping) and isinstance(merged.get(key), Mapping)
+        merged[key] = deep_merge(merged[key], value) if both_tables else value
+    return merged
+
+
+def choose_identity(
+    problems: Problems,
+    path: str,
+    namespace: str,
+    args: SafeClusterArgs,
+    compute: ComputePlan,
+    wanted: Identity | None = None,
+) -> Identity:
+    """Pod Identity where it works. IRSA works everywhere, but needs the OIDC provider."""
+    obstacle = None
+    if compute.fargate_may_take(namespace) or not (compute.has_nodes or compute.auto_mode is not None):
+        obstacle = f"pods in {namespace} may run on Fargate, which has no Pod Identity"
+    elif compute.has_nodes and args.get("addons", {}).get(POD_IDENTITY_AGENT) is False:
+        obstacle = "the Pod Identity agent is turned off"
+    identity: Identity = wanted or ("irsa" if obstacle else "pod-identity")
+    if identity == "pod-identity" and obstacle:
+        problems.add(path, wanted, obstacle, 'Use "irsa"')
+    if identity == "irsa" and not args.get("iam", {}).get("oidc_provider", True):
+        cause = f"{obstacle or 'it asks for IRSA'}, and iam.oidc_provider is off"
+        problems.add(path, wanted, cause, "Turn the OIDC provider on, or run these pods on EC2 with the agent")
+    return identity
+
+
+def plan_addons(problems: Problems, args: SafeClusterArgs, compute: ComputePlan) -> dict[str, AddonPlan]:
+    """Adds Fargate profiles to `compute` for pods that have nowhere else to run."""
+    given = args.get("addons", {})
+    names = _wanted(problems, args, compute)
+    settings: dict[str, AddonArgs] = {
+        name: options if isinstance(options := given.get(name), dict) else {} for name in names
+    }
+    _place_controllers(problems, args, compute)
+    for name in names:
+        _check(problems, name, settings[name], compute)
+        if name in ADDONS and not ADDONS[name].before_nodes:
+            _place_addon(problems, ADDONS[name], settings[name], compute)
+    # Identities come last, since any profile added above can take another add-on's pods.
+    return {
+        name: AddonPlan(
+            facts=ADDONS.get(name, KnownAddon(name)),
+            args=settings[name],
+            configuration=deep_merge(_our_configuration(name, args, compute), settings[name].get("configuration", {})),
+            identity=_identity(problems, name, settings[name], args, compute),
+            asked_for=name in given,
+        )
+        for name in names
+    }
+
+
+def _wanted(problems: Problems, args: SafeClusterArgs, compute: ComputePlan) -> list[str]:
+    given = args.get("addons", {})
+    asked_for = {name for name, value in given.items() if value is not False}
+    defaults = {METRICS_SERVER}
+    needs = {need: f"{name} needs it" for name in asked_for & ADDONS.keys() for need in ADDONS[name].after}
+    if compute.has_nodes:
+        defaults |= {KUBE_PROXY, POD_IDENTITY_AGENT}
+        needs[CNI] = "nodes never become Ready without it"
+        if args.get("kubernetes", {}).get("default_storage_class"):
+            needs[EBS_CSI] = "the default StorageClass needs it"
+    if compute.has_nodes or compute.fargate_profiles:  # Auto Mode nodes bring their own DNS
+        defaults.add(COREDNS)
+    for name, reason in needs.items():
+        if given.get(name) is False:
+            problems.add(at("addons", name), False, reason, "Leave it on")
+    return sorted(name for name in defaults | asked_for | needs.keys() if given.get(name) is not False)
+
+
+def _check(problems: Problems, name: str, settings: AddonArgs, compute: ComputePlan) -> None:
+    path = at("addons", name)
+    values.matches(problems, path, name, r"[A-Za-z0-9][\w.-]*", "it is no add-on's name", "Use the name that EKS lists")
+    values.arns(problems, path, settings, "role_arn")
+    for index, port in enumerate(settings.get("ports", ())):
+        values.port(problems, at(dot(path, "ports"), index), port)
+    if "version" in settings:
+        fix = "Give one such as v1.2.3-eksbuild.1"
+        values.matches(
+            problems, dot(path, "version"), settings["version"], r"v\d+\.\d+\.\d+\S*", "it is no version", fix
+        )
+    if "service_account" in settings and "role_arn" not in settings:
+        problems.add(dot(path, "service_account"), settings["service_account"], "it has no role", "Give role_arn too")
+    facts = ADDONS.get(name)
+    if facts and facts.needs_ec2 and not compute.has_nodes and compute.auto_mode is None:
+        problems.add(path, None, "it runs a DaemonSet, which Fargate cannot", "Add a node group, or remove it")
+
+
+def _place_addon(problems: Problems, addon: KnownAddon, settings: AddonArgs, compute: ComputePlan) -> None:
+    critical = addon.name == COREDNS
+    tolerant = "tolerations" in settings.get("configuration", {})
+    hosted = (
+        _has_host(compute, addon.namespace, COREDNS_LABELS if critical else {}, critical)
+        or (tolerant and any(group.initial_size for group in compute.node_groups.values()))
+        or (not critical and compute.has_general_node_pool)  # Karpenter itself needs CoreDNS
+    )
+    if not hosted:
+        fix = "Add a node group with a min_size of 1 or more and no taint, or give it tolerations in its configuration"
+        _find_room(problems, at("addons", addon.name), addon.namespace, compute, fix)
+
+
+def _place_controllers(problems: Problems, args: SafeClusterArgs, compute: ComputePlan) -> None:
+    fix = "Add a node group with a min_size of 1 or more and no taint"
+    if compute.karpenter is not None and not _has_host(compute, CONTROLLER_NAMESPACE, {}, critical=True):
+        if compute.is_empty:
+            problems.add("karpenter", None, "its controller cannot run on the nodes that it launches", fix)
+        _find_room(problems, "karpenter", CONTROLLER_NAMESPACE, compute, fix)
+    if args.get("kubernetes", {}).get("load_balancer_controller", False) is not False and not (
+        _has_host(compute, CONTROLLER_NAMESPACE, {}, critical=False) or compute.has_general_node_pool
+    ):
+        _find_room(problems, "kubernetes.load_balancer_controller", CONTROLLER_NAMESPACE, compute, fix)
+
+
+def _has_host(compute: ComputePlan, namespace: str, labels: Mapping[str, str], critical: bool) -> bool:
+    return (
+        compute.fargate_takes(namespace, labels)
+        or compute.auto_mode_hosts(critical)
+        or any(group.hosts(critical) for group in compute.node_groups.values())
+    )
+
+
+def _find_room(problems: Problems, path: str, namespace: str, compute: ComputePlan, fix: str) -> None:
+    if compute.fargate_profiles:
+        compute.make_room_on_fargate(namespace)
+    elif not compute.is_empty:  # with no compute at all, it waits for a SafeNodeGroup
+        problems.add(path, None, "its pods have nowhere to run, so the deployment would time out", fix)
+
+
+def _our_configuration(name: str, args: SafeClusterArgs, compute: ComputePlan) -> dict[str, Any]:
+    network = args.get("network", {})
+    configuration: dict[str, Any] = {}
+    if name == COREDNS and compute.fargate_takes(ADDONS[name].namespace, COREDNS_LABELS):
+        configuration["computeType"] = "Fargate"
+    if name == CNI and network.get("network_policies"):
+        configuration["enableNetworkPolicy"] = "true"
+    if name == CNI and network.get("prefix_delegation"):
+        configuration["env"] = {"ENABLE_PREFIX_DELEGATION": "true"}
+    return configuration
+
+
+def _identity(
+    problems: Problems, name: str, settings: AddonArgs, args: SafeClusterArgs, compute: ComputePlan
+) -> Identity | None:
+    path, facts = at("addons", name), ADDONS.get(name, KnownAddon(name))
+    if name == CNI and "role_arn" not in settings:
+        return "irsa" if args.get("iam", {}).get("oidc_provider", True) else None
+    if name != CNI and (facts.service_account or "service_account" in settings):
+        return choose_identity(problems, path, facts.namespace, args, compute)
+    return choose_identity(problems, path, facts.namespace, args, compute, "irsa") if "role_arn" in settings else None

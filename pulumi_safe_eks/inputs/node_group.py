@@ -1,0 +1,222 @@
+"""A node group's defaults and rules."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from ..args import DiskArgs, NodeGroupArgs, SafeClusterArgs, TaintArgs
+from ..args.common import Text, Texts
+from ..knowledge import limits
+from ..knowledge.images import DEFAULT_INSTANCE_TYPE, InstanceType, OperatingSystem, ami_type_for, parse_instance_type
+from ..knowledge.tags import AUTOSCALER_TEMPLATE_PREFIX
+from ..knowledge.versions import parse_version
+from . import values
+from .problems import Problems, at, dot
+from .tags import check_instance_keys, check_tags
+
+DEFAULT_SIZE = 2  # CoreDNS and most controllers run two replicas
+KUBELET_SKEW = 3  # minor versions that a kubelet may lag the API server
+CRITICAL_ADDONS_TAINT = "CriticalAddonsOnly"
+USER_DATA_BYTES = 16384
+
+
+@dataclass(frozen=True)
+class NodeGroupPlan:
+    args: NodeGroupArgs
+    instance_types: tuple[str, ...]
+    os: OperatingSystem
+    ami_type: str | None  # None with the user's own image
+    accelerated: bool
+    min_size: int
+    max_size: int
+    initial_size: int
+    subnet_ids: Texts | None
+    policy_arns: dict[str, Text]
+    tags: dict[str, Text]
+    autoscaler_tags: dict[str, str]
+
+    def hosts(self, critical: bool = False) -> bool:
+        """Whether an add-on's pods can start here. Critical ones tolerate the taint made for them."""
+        repelling = repelling_taints(self.args.get("taints", ())) - ({CRITICAL_ADDONS_TAINT} if critical else set())
+        return self.initial_size > 0 and not repelling
+
+
+def repelling_taints(taints: Iterable[TaintArgs]) -> set[str]:
+    return {taint["key"] for taint in taints if taint.get("effect") != "PreferNoSchedule"}
+
+
+def plan_node_group(problems: Problems, path: str, args: NodeGroupArgs, cluster: SafeClusterArgs) -> NodeGroupPlan:
+    os = args.get("os", "al2023")
+    types = _instance_types(problems, dot(path, "instance_types"), args, cluster)
+    min_size, max_size, initial_size = _sizes(problems, path, args)
+    _check_version(problems, path, args, cluster)
+    _check_user_data(problems, path, args, os)
+    _check_role(problems, path, args, cluster)
+    _check_update(problems, dot(path, "update"), args)
+    check_disk(problems, dot(path, "disk"), args.get("disk", {}))
+    values.node_labels(problems, dot(path, "labels"), args.get("labels", {}))
+    values.taints(problems, dot(path, "taints"), args.get("taints", ()))
+    values.in_range(problems, dot(path, "imds_hop_limit"), args.get("imds_hop_limit"), 1, 64)
+    if len(groups := args.get("security_group_ids", ())) >= limits.GROUPS_PER_INTERFACE:
+        cause = f"an interface takes {limits.GROUPS_PER_INTERFACE} groups, and one is the cluster's"
+        problems.add(dot(path, "security_group_ids"), groups, cause, f"Keep {limits.GROUPS_PER_INTERFACE - 1}")
+
+    tags = check_tags(problems, dot(path, "tags"), args.get("tags", {}), inherited=cluster.get("tags", {}))
+    if tags:
+        keys = [*tags, *cluster.get("tags", {})]
+        check_instance_keys(problems, dot(path, "tags"), keys, cluster.get("tag_options", {}))
+    subnet_ids = args.get("subnet_ids")
+    return NodeGroupPlan(
+        args=args,
+        # Sorted, because EKS replaces the group when the order changes.
+        instance_types=tuple(sorted({instance.name for instance in types})),
+        os=os,
+        ami_type=_ami_type(problems, path, args, types, os),
+        accelerated=any(instance.accelerator for instance in types),
+        min_size=min_size,
+        max_size=max_size,
+        initial_size=initial_size,
+        subnet_ids=None if subnet_ids is None else problems.check(dot(path, "subnet_ids"), subnet_ids, values.subnets),
+        policy_arns=values.policy_arns(problems, dot(path, "policy_arns"), args.get("policy_arns", ())),
+        tags=tags,
+        autoscaler_tags=_autoscaler_tags(problems, path, args) if args.get("autoscaler_tags", min_size == 0) else {},
+    )
+
+
+def check_disk(problems: Problems, path: str, disk: DiskArgs) -> None:
+    values.in_range(problems, dot(path, "size"), disk.get("size"), 20, 65536)  # EKS's images are 20 GiB
+    values.in_range(problems, dot(path, "iops"), disk.get("iops"), 3000, 80000)
+    values.in_range(problems, dot(path, "throughput"), disk.get("throughput"), 125, 2000)
+    values.arns(problems, path, disk, "key_arn")
+
+
+def _instance_types(problems: Problems, path: str, args: NodeGroupArgs, cluster: SafeClusterArgs) -> list[InstanceType]:
+    names = args.get("instance_types", [DEFAULT_INSTANCE_TYPE])
+    if not 0 < len(set(names)) <= limits.INSTANCE_TYPES_PER_NODE_GROUP:
+        problems.add(path, names, f"a group takes 1 to {limits.INSTANCE_TYPES_PER_NODE_GROUP} types", "Change the list")
+    needs_nitro = cluster.get("ip_family") == "ipv6" or cluster.get("network", {}).get("prefix_delegation")
+    types = []
+    for index, name in enumerate(names):
+        if not (instance := parse_instance_type(name)):
+            problems.add(at(path, index), name, "it is no instance type that EKS runs", "Give one such as m7g.large")
+            continue
+        types.append(instance)
+        if needs_nitro and not instance.nitro:
+            cause = "IPv6 and prefix delegation need a Nitro instance"
+            problems.add(at(path, index), name, cause, "Use a newer generation, such as m7i.large or t3.medium")
+    if len({instance.architecture for instance in types}) > 1:
+        problems.add(path, names, "it mixes the arm64 and x86_64 architectures", "Make a node group for each")
+    elif len({instance.accelerator for instance in types}) > 1:
+        problems.add(path, names, "these need different images for their accelerators", "Make a node group for each")
+    return types
+
+
+def _ami_type(
+    problems: Problems, path: str, args: NodeGroupArgs, types: Sequence[InstanceType], os: OperatingSystem
+) -> str | None:
+    if "ami_id" in args:
+        if isinstance(ami_id := args["ami_id"], str):
+            values.matches(problems, dot(path, "ami_id"), ami_id, r"ami-[0-9a-f]+", "it is no AMI id", "Give ami-...")
+        for key in ("fips", "version", "release_version"):
+            if value := args.get(key):
+                problems.add(dot(path, key), value, "your own image decides this", "Remove it or ami_id")
+        return None
+    ami_type = ami_type_for(types[0], os, args.get("fips", False)) if types else None
+    if types and not ami_type:
+        if args.get("fips"):
+            problems.add(dot(path, "fips"), True, "only Bottlerocket has FIPS images", 'Set os="bottlerocket"')
+        else:
+            problems.add(dot(path, "os"), os, f"EKS has no such image for {types[0].name}", "Give an ami_id")
+    return ami_type
+
+
+def _sizes(problems: Problems, path: str, args: NodeGroupArgs) -> tuple[int, int, int]:
+    desired = args.get("desired_size")
+    ceilings = [size for size in (DEFAULT_SIZE, args.get("max_size"), desired) if size is not None]
+    min_size = args.get("min_size", max(0, min(ceilings)))
+    max_size = args.get("max_size", max(min_size, desired or 0, DEFAULT_SIZE))
+    values.in_range(problems, dot(path, "min_size"), min_size, 0)
+    values.in_range(problems, dot(path, "max_size"), max_size, 1)
+    values.in_range(problems, dot(path, "desired_size"), desired, 0, max(max_size, 0))
+    if min_size > max_size:
+        problems.add(dot(path, "min_size"), min_size, f"it is above max_size ({max_size})", "Lower it or raise that")
+    # A desired size below the minimum is what is left behind when someone raises the minimum.
+    return min_size, max_size, max(min_size, desired or 0)
+
+
+def _check_version(problems: Problems, path: str, args: NodeGroupArgs, cluster: SafeClusterArgs) -> None:
+    if not (newest := parse_version(cluster.get("version", ""))):
+        return
+    version = args.get("version", cluster["version"])
+    allowed = [f"{newest[0]}.{newest[1] - lag}" for lag in range(KUBELET_SKEW + 1)]
+    if version not in allowed:
+        cause = f"nodes run the cluster's version or one up to {KUBELET_SKEW} behind"
+        problems.add(dot(path, "version"), version, cause, f"Use one of {', '.join(allowed)}")
+    release = args.get("release_version")
+    # Bottlerocket numbers its releases by itself.
+    if release and args.get("os") != "bottlerocket" and not release.startswith(f"{version}."):
+        fix = f"Pin a {version} release, or hold the group back with version"
+        problems.add(dot(path, "release_version"), release, f"it is no release of Kubernetes {version}", fix)
+
+
+def _check_user_data(problems: Problems, path: str, args: NodeGroupArgs, os: OperatingSystem) -> None:
+    if os == "bottlerocket":
+        for key in ("kubelet", "user_data"):
+            if key in args:
+                problems.add(dot(path, key), None, "Bottlerocket does not read it", "Use bottlerocket_settings")
+    elif "bottlerocket_settings" in args:
+        cause = "only Bottlerocket reads it"
+        problems.add(dot(path, "bottlerocket_settings"), None, cause, 'Set os="bottlerocket", or use kubelet')
+    if "settings" in (settings := args.get("bottlerocket_settings", {})):
+        cause = "this dictionary is the settings table itself"
+        problems.add(dot(path, "bottlerocket_settings"), settings, cause, "Remove the outer 'settings' key")
+    _check_no_none(problems, dot(path, "bottlerocket_settings"), settings)
+    if "user_data" in args:
+        args["user_data"] = problems.check(dot(path, "user_data"), args["user_data"], _check_script)
+
+
+def _check_no_none(problems: Problems, path: str, table: Mapping[str, Any]) -> None:
+    for key, value in table.items():
+        if value is None:
+            problems.add(at(path, key), None, "TOML has no None", "Remove the key")
+        elif isinstance(value, Mapping):
+            _check_no_none(problems, at(path, key), value)
+
+
+def _check_script(problems: Problems, path: str, script: str) -> None:
+    # The script is not quoted back: it may hold a token.
+    if not re.match(r"#!|#cloud-config", script):
+        problems.add(path, None, "cloud-init would not run it", "Start it with #!/bin/bash or #cloud-config")
+    elif script.startswith("#!") and script.partition("\n")[0].endswith("\r"):
+        problems.add(path, None, "Linux cannot run a script with Windows line ends", "Save it with LF line ends")
+    if len(script.encode()) > USER_DATA_BYTES:
+        problems.add(path, None, f"EC2 takes {USER_DATA_BYTES} bytes of user data", "Fetch the rest from S3")
+
+
+def _check_role(problems: Problems, path: str, args: NodeGroupArgs, cluster: SafeClusterArgs) -> None:
+    values.arns(problems, path, args, "role_arn")
+    if "role_arn" in args or "node_role_arn" in cluster.get("iam", {}):
+        for key in ("ssm", "policy_arns"):
+            if args.get(key):
+                fix = "Remove it, and attach the policy to your role"
+                problems.add(dot(path, key), args.get(key), "we attach nothing to a role of your own", fix)
+
+
+def _check_update(problems: Problems, path: str, args: NodeGroupArgs) -> None:
+    update = args.get("update", {})
+    values.in_range(problems, dot(path, "max_unavailable"), update.get("max_unavailable"), 1, 100)
+    values.in_range(problems, dot(path, "max_unavailable_percentage"), update.get("max_unavailable_percentage"), 1, 100)
+    if "max_unavailable" in update and "max_unavailable_percentage" in update:
+        problems.add(path, update, "EKS takes a number or a percentage", "Remove one of them")
+
+
+def _autoscaler_tags(problems: Problems, path: str, args: NodeGroupArgs) -> dict[str, str]:
+    hints = {f"label/{key}": value for key, value in args.get("labels", {}).items()}
+    for taint in sorted(args.get("taints", ()), key=lambda taint: taint.get("effect", "NoSchedule"), reverse=True):
+        hints[f"taint/{taint['key']}"] = f"{taint.get('value', '')}:{taint.get('effect', 'NoSchedule')}"
+    for hint in hints:
+        if len(AUTOSCALER_TEMPLATE_PREFIX + hint) > limits.TAG_KEY_LENGTH:
+            fix = "Shorten it, or set autoscaler_tags=False"
+            problems.add(dot(path, "autoscaler_tags"), hint, "this key is too long for an Auto Scaling group tag", fix)
+    return hints
