@@ -12,6 +12,7 @@ from typing import Any
 import msgpack
 
 from sandbox.errors import SandboxError
+from sandbox.plugins.aws.shortcuts import delete_cluster
 from sandbox.plugins.aws.terraform import Terraform, attribute_steps, errors_in
 from sandbox.plugins.aws.translate import Kind, to_terraform
 from sandbox.plugins.aws.values import decode, encode, propose, same, same_at
@@ -92,6 +93,9 @@ class Resource:
         return _state(response.new_state, response.private, response.new_identity), errors_in(response)
 
     def delete(self, prior: State) -> None:
+        if self.kind.terraform_type == "aws_eks_cluster":
+            delete_cluster(prior.values["name"], prior.values["region"])
+            return
         _, errors = self.apply(Plan(prior, None, State(None, prior.private, prior.identity), set(), set()))
         if errors:
             raise SandboxError("; ".join(errors))

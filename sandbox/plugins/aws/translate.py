@@ -112,6 +112,8 @@ def _to_pulumi(value: Any, shape: Shape, sdk_type: Any) -> Any:
     element_type = _types.unwrap_type(arguments[-1]) if arguments else None
     if shape.kind == "map":
         return {key: _to_pulumi(item, shape.element, element_type) for key, item in value.items()}
+    if shape.kind == "number" and isinstance(value, str):
+        return float(value)  # Terraform sends as text a decimal that no float holds exactly
     if not shape.is_sequence:
         return value
     if typing.get_origin(sdk_type) in (abc.Sequence, list):
