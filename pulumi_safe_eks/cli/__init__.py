@@ -1,0 +1,16 @@
+"""The `safe-eks` command."""
+
+import sys
+
+from .failures import COULD_NOT_RUN, CannotRunError, require_extra
+
+
+def main() -> None:
+    try:
+        require_extra("cli", "safe-eks")
+    except CannotRunError as error:
+        print(f"safe-eks: {error}", file=sys.stderr)
+        sys.exit(COULD_NOT_RUN)
+    from .app import app  # only now, because a base install lacks what it imports
+
+    app(prog_name="safe-eks")
