@@ -4,4 +4,4 @@ main: examples/quickstart/
 runtime:
   name: python
   options:
-    virtualenv: ../../.venv
+    virtualenv: .venv

@@ -1,0 +1,5 @@
+name: safe-eks-auto-mode
+runtime:
+  name: python
+  options:
+    virtualenv: ../../.venv

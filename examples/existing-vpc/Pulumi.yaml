@@ -1,0 +1,5 @@
+name: safe-eks-existing-vpc
+runtime:
+  name: python
+  options:
+    virtualenv: ../../.venv

@@ -1,0 +1,5 @@
+name: safe-eks-fargate-only
+runtime:
+  name: python
+  options:
+    virtualenv: ../../.venv

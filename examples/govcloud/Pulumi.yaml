@@ -1,0 +1,5 @@
+name: safe-eks-govcloud
+runtime:
+  name: python
+  options:
+    virtualenv: ../../.venv

@@ -1,0 +1,5 @@
+name: safe-eks-karpenter
+runtime:
+  name: python
+  options:
+    virtualenv: ../../.venv

@@ -1,0 +1,5 @@
+name: safe-eks-no-internet
+runtime:
+  name: python
+  options:
+    virtualenv: ../../.venv

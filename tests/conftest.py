@@ -1,0 +1,23 @@
+import os
+
+import pytest
+
+from sandbox import Sandbox
+
+# Before any AWS SDK starts, so that no test can find real credentials or the metadata service.
+for name in [name for name in os.environ if name.startswith("AWS_")]:
+    del os.environ[name]
+os.environ |= {
+    "AWS_ACCESS_KEY_ID": "testing",
+    "AWS_SECRET_ACCESS_KEY": "testing",
+    "AWS_EC2_METADATA_DISABLED": "true",
+    "AWS_CONFIG_FILE": os.devnull,
+    "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
+}
+
+
+@pytest.fixture(scope="session")
+def box():
+    """One sandbox for each worker. Its stacks share an account, so give each a name of its own."""
+    with Sandbox() as sandbox:
+        yield sandbox
