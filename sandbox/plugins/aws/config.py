@@ -52,6 +52,13 @@ def _parsed(key: str, value: Any, shape: Shape) -> Any:
     if field is None or shape.fields[field].kind == "string" or not isinstance(value, str):
         return value
     try:
-        return json.loads(value)
+        return _without_underscores(json.loads(value))
     except ValueError:
         raise SandboxError(f"The AWS provider's {key} must be JSON, not {value!r}.") from None
+
+
+def _without_underscores(block: Any) -> Any:
+    """Here alone, the Python SDK passes a dict on with the keys that the user wrote, such as role_arn."""
+    if isinstance(block, list):
+        return [_without_underscores(item) for item in block]
+    return {key.replace("_", ""): value for key, value in block.items()} if isinstance(block, dict) else block
