@@ -124,7 +124,7 @@ class TerraformPool:
         terraform, self._spare = self._spare, None
         if terraform is None:
             terraform = self._start()
-            terraform.call("GetMetadata")  # sets up its routing, for a fraction of the cost of GetSchema
+            terraform.call("GetSchema")  # sets up its routing to resource types
         try:
             terraform.call("Configure", terraform_version="1.11.4", config=encode(config))
         except SandboxError:

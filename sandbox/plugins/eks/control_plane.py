@@ -1,5 +1,6 @@
 """The aws.eks.Cluster inside an eks.Cluster, with the roles that it needs."""
 
+from operator import itemgetter
 from typing import Any
 
 import pulumi
@@ -52,7 +53,7 @@ class ControlPlane:
             settings["compute_config"] = merged(compute, auto_mode.get("computeConfig"))
             settings["storage_config"] = {"blockStorage": {"enabled": True}}
             together = output(settings)
-            settings = {key: together[key] for key in settings}
+            settings = {key: together.apply(itemgetter(key)) for key in settings}
         if mode := inputs.get("authenticationMode"):
             settings["access_config"] = {"authenticationMode": mode, "bootstrapClusterCreatorAdminPermissions": True}
 

@@ -94,4 +94,11 @@ def _mappings(mappings: Sequence[Inputs], arn_key: str) -> str:
         present({arn_key.lower(): each[arn_key], "username": each.get("username"), "groups": list(each["groups"])})
         for each in mappings
     ]
-    return yaml.safe_dump(entries, sort_keys=False)
+    return yaml.dump(entries, Dumper=_IndentedLists, sort_keys=False)
+
+
+class _IndentedLists(yaml.SafeDumper):
+    """Lays lists out as the real plugin's YAML library does."""
+
+    def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
+        super().increase_indent(flow, False)
