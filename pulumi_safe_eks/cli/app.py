@@ -4,6 +4,8 @@ from typing import Annotated
 
 import typer
 
+from .new import new
+
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
 
@@ -22,3 +24,6 @@ def _options(
     ] = False,
 ) -> None:
     """Find out whether an EKS cluster will work, and why not."""
+
+
+app.command()(new)
