@@ -2,14 +2,6 @@ import textwrap
 
 import pytest
 
-from sandbox import Sandbox
-
-
-@pytest.fixture(scope="session")
-def box():
-    with Sandbox() as running:
-        yield running
-
 
 @pytest.fixture
 def program(tmp_path):

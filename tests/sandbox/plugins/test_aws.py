@@ -149,7 +149,7 @@ def test_a_half_made_resource_is_recorded_and_can_be_destroyed(box, program):
     stack = box.stack(folder)
     result = stack.up(check=False)
     assert not result.ok
-    assert "InvalidGroup.NotFound" in result.output
+    assert "InvalidGroup.NotFound" in result.output, result.output
     (recorded,) = (each for each in stack.export()["deployment"]["resources"] if each.get("initErrors"))
     assert [group["GroupId"] for group in groups()["SecurityGroups"]] == [recorded["id"]]
     stack.destroy()

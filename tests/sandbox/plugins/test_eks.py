@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from sandbox.plugins.properties import UNKNOWN
 from tests.sandbox.recordings import PROGRAMS, eks_resources, load, record, shared
 
 pytestmark = pytest.mark.engine
@@ -65,6 +66,12 @@ def test_transforms_and_providers_reach_the_children(box, program):
     stack = box.stack(folder, config={"pulumi:disable-default-providers": ["aws"]})
     (cluster,) = (step for step in stack.preview().steps if step.type == "aws:eks/cluster:Cluster")
     assert cluster.inputs["accessConfig"]["bootstrapClusterCreatorAdminPermissions"] is False
+
+
+def test_auto_mode_previews_although_its_node_role_is_unknown(box):
+    stack = box.stack(STOCK, config={"cluster": {"auto_mode": {"enabled": True}, "authentication_mode": "API"}})
+    (cluster,) = (step for step in stack.preview().steps if step.type == "aws:eks/cluster:Cluster")
+    assert cluster.inputs["computeConfig"] == cluster.inputs["storageConfig"] == UNKNOWN
 
 
 def test_an_input_that_the_stand_in_lacks_is_refused(box):
