@@ -1,0 +1,113 @@
+"""Runs checks on a topology, and applies gaps, levels, waivers and secrecy to what they find."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from functools import partial
+
+from ..topology import Cluster, Reach, Ref, Topology
+from .check import Check, Problem, Scope, unknown
+from .findings import CONNECTIVITY_WARNINGS, NOT_VERIFIED, Finding
+from .registry import CHECKS
+from .settings import Settings
+
+_DEFAULTS = Settings()
+_EVERYTHING = Ref("", "the stack")
+
+
+def run_checks(topology: Topology, settings: Settings = _DEFAULTS) -> list[Finding]:
+    """Every finding of every check that is not disabled."""
+    runner = Runner(topology)
+    findings = (finding for check in CHECKS.values() for finding in runner.run(check, settings))
+    return [_at_configured_level(finding, settings) for finding in findings]
+
+
+class Runner:
+    """Runs one check at a time, at its default level. The checks share what they learn about the network."""
+
+    def __init__(self, topology: Topology) -> None:
+        self._topology = topology
+        self._reach = Reach(topology.networks)
+        secrets = sorted(filter(None, topology.secrets), key=len, reverse=True)
+        self._secrets = re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, secrets))})(?!\w)") if secrets else None
+
+    def run(self, check: Check, settings: Settings = _DEFAULTS) -> list[Finding]:
+        if settings.enforcement_of(check.name) == "disabled":
+            return []
+        scope = Scope(self._topology, self._reach, settings.webhooks)
+        found: list[tuple[Cluster | None, Problem]] = [
+            (None, p) for p in _guarded(partial(check.for_all, scope), _EVERYTHING)
+        ]
+        for cluster in self._topology.clusters:
+            problems = _guarded(partial(check.for_cluster, scope, cluster), cluster.ref)
+            found += [(cluster, problem) for problem in problems]
+        if check.name == NOT_VERIFIED:
+            found += self._gaps()
+        findings = dict.fromkeys(self._finding(check, cluster, problem) for cluster, problem in found)
+        return [self._without_secrets(finding) for finding in findings if is_shown(finding, settings)]
+
+    def _gaps(self) -> Iterator[tuple[Cluster | None, Problem]]:
+        clusters = {cluster.ref.id: cluster for cluster in self._topology.clusters}
+        only = self._topology.clusters[0] if len(clusters) == 1 else None
+        for gap in self._topology.gaps:
+            yield clusters.get(gap.cluster or "", only), Problem(gap.resource, gap.text, gap.fix, "unverified")
+
+    def _finding(self, check: Check, cluster: Cluster | None, problem: Problem) -> Finding:
+        if problem.level != "unverified" and self._is_blind(check, cluster):
+            problem = unknown(problem.resource, f"whether {problem.message}")
+        symptom = problem.symptom or (check.symptoms[0] if check.symptoms and problem.level != "unverified" else "")
+        return Finding(
+            check.name,
+            "warning" if problem.level == "error" and check.enforcement == "advisory" else problem.level,
+            cluster.ref.name if cluster else "",
+            problem.resource.name,
+            problem.resource.id,
+            problem.message,
+            problem.blocked_by,
+            symptom,
+            problem.fix,
+        )
+
+    def _is_blind(self, check: Check, cluster: Cluster | None) -> bool:
+        here = (None, cluster.ref.id if cluster else None)
+        return any(gap.cluster in here and {check.name, "*"} & {*gap.blinds} for gap in self._topology.gaps)
+
+    def _without_secrets(self, finding: Finding) -> Finding:
+        if self._secrets is None:
+            return finding
+        hide = partial(self._secrets.sub, "[secret]")
+        return replace(
+            finding, message=hide(finding.message), blocked_by=hide(finding.blocked_by), fix=hide(finding.fix)
+        )
+
+
+def is_shown(finding: Finding, settings: Settings) -> bool:
+    """A waiver counts under the finding's check, and under the policy that carries it."""
+    carrier = carrier_of(finding)
+    if settings.enforcement_of(carrier) == "disabled":
+        return False
+    names = (finding.resource, finding.resource_id)
+    return not any(w.check in (finding.check, carrier) and w.resource in names for w in settings.waivers)
+
+
+def carrier_of(finding: Finding) -> str:
+    """The policy that reports a finding, at default levels."""
+    if finding.level == "unverified":
+        return NOT_VERIFIED
+    from_connectivity = finding.level == "warning" and CHECKS[finding.check].kind == "connectivity"
+    return CONNECTIVITY_WARNINGS if from_connectivity else finding.check
+
+
+def _at_configured_level(finding: Finding, settings: Settings) -> Finding:
+    if finding.level == "unverified":
+        return finding
+    blocks = settings.enforcement_of(carrier_of(finding)) in ("mandatory", "remediate")
+    return replace(finding, level="error" if blocks else "warning")
+
+
+def _guarded(find: Callable[[], Iterable[Problem]], subject: Ref) -> list[Problem]:
+    """A fault of ours must neither stop a deployment nor pass for a clean result."""
+    try:
+        return list(find())
+    except Exception as error:
+        return [unknown(subject, f"{subject.name}, on which the check failed with {type(error).__name__}")]

@@ -1,0 +1,66 @@
+"""Turns what the CrossGuard SDK hands a policy into plain records."""
+
+import inspect
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from google.protobuf.json_format import MessageToDict
+from pulumi_policy import PolicyResource, ResourceValidationArgs
+
+from ..readers.records import UNKNOWN, UNKNOWN_MARKERS, Record, Secret, decode_properties
+
+Inputs = Mapping[str, object] | Secret
+
+
+def unwrapped(props: Any) -> Any:
+    """The container behind the SDK's proxy, which stops a policy that so much as looks at an unknown value."""
+    while type(props).__name__.endswith("Proxy"):
+        props = props["__target"]
+    return props
+
+
+def plain(value: object) -> object:
+    value = unwrapped(value)
+    if isinstance(value, str):
+        return UNKNOWN if value in UNKNOWN_MARKERS else value
+    if isinstance(value, Mapping):
+        return {key: plain(item) for key, item in value.items()}
+    if isinstance(value, Sequence):
+        return [plain(item) for item in value]
+    return value if value is None or isinstance(value, int | float) else UNKNOWN
+
+
+def inputs_of(args: ResourceValidationArgs) -> Inputs:
+    """The SDK strips the marks off secrets, so they are read from the request that it is serving. Should a later
+    SDK keep that elsewhere, every input is taken for a secret."""
+    frame = inspect.currentframe()
+    while frame := frame and frame.f_back:
+        if (
+            frame.f_code.co_name == "Analyze"
+            and getattr(request := frame.f_locals.get("request"), "urn", "") == args.urn
+        ):
+            return decode_properties(MessageToDict(request.properties))  # type: ignore[union-attr]
+    return Secret(plain(args.props))
+
+
+def records_of(resources: Iterable[PolicyResource], inputs: Mapping[str, Inputs]) -> list[Record]:
+    """Without any inputs, outputs stand in for them. A resource that alone has none was read, not declared."""
+    records = []
+    for resource in resources:
+        outputs = {key: plain(value) for key, value in unwrapped(resource.props).items()}
+        record = Record(
+            resource.urn,
+            resource.resource_type,
+            resource.name,
+            inputs=inputs.get(resource.urn, Secret(outputs)),
+            outputs=outputs,
+            parent=resource.parent.urn if resource.parent else None,
+            provider=resource.provider.urn if resource.provider else None,
+            dependencies=tuple(needed.urn for needed in resource.dependencies),
+            property_dependencies={
+                key: tuple(source.urn for source in sources) for key, sources in resource.property_dependencies.items()
+            },
+            external=bool(inputs) and resource.urn not in inputs,
+        )
+        records.append(record)
+    return records

@@ -1,0 +1,1 @@
+"""Each reader turns one source into a topology."""

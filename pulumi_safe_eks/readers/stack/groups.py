@@ -1,0 +1,151 @@
+"""Security groups: the three styles of rule, prefix lists, and the groups that AWS makes."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from ipaddress import ip_network
+
+from ...knowledge.rules import ANY_ADDRESS, Direction, families_of
+from ...knowledge.tags import CLUSTER_TAG_PREFIX
+from ...topology import GroupRule, Match, Peer, Ref, SecurityGroup
+from ..values import Value
+from .identify import default_of, primary_group_of
+from .index import Found, Resource, Stack
+from .peers import TagReader, range_list, ranges, service_of
+
+DIRECTIONS: tuple[Direction, ...] = ("ingress", "egress")
+_ALL = Match("all")
+_SELF = Peer(group="self")  # until the rule's group is known
+_VPC_RULES: dict[str, Direction] = {"vpc.SecurityGroupIngressRule": "ingress", "vpc.SecurityGroupEgressRule": "egress"}
+
+
+def read_groups(stack: Stack, adopters: dict[str, Resource], tags: TagReader) -> dict[str, SecurityGroup]:
+    reader = _RuleReader(stack)
+    groups = dict(_made_by_aws(stack, tags))
+    declared = {resource.urn: resource for resource in stack.of("ec2.SecurityGroup")}
+    declared |= {key: resource for key, resource in adopters.items() if resource.kind == "ec2.DefaultSecurityGroup"}
+    for key, resource in declared.items():
+        external = resource.record.external
+        inline = frozenset(way for way in DIRECTIONS if not resource[way].is_absent() and not external)
+        rules = tuple(_bound(rule, key) for rule in reader.inline(resource))
+        if external:
+            rules = tuple(replace(rule, style="built-in") for rule in rules)
+        groups[key] = SecurityGroup(resource.ref, rules, not external, tags=tags.of(resource), inline=inline)
+
+    added: dict[str, list[GroupRule]] = defaultdict(list)
+    for resource in stack.of("ec2.SecurityGroupRule", *_VPC_RULES):
+        owners, rules_here = stack.find("group", resource["securityGroupId"]), list(reader.standalone(resource))
+        for key in owners.all or groups:
+            added[key] += [replace(_bound(r, key), certain=r.certain and key == owners.one) for r in rules_here]
+    for key, more in added.items():
+        group = groups.get(key) or SecurityGroup(Ref(key, key), complete=False)
+        read_back = stack.resources.get(key) and not group.complete  # its outputs may hold these same rules
+        rules = tuple(r for r in group.rules if not (read_back and any(_same(r, other) for other in more)))
+        groups[key] = replace(group, rules=(*rules, *more))
+    return groups
+
+
+def built_in_rules(key: str, origin: Ref, ipv6: bool) -> tuple[GroupRule, ...]:
+    """A default or primary group is open to itself, and out to anywhere."""
+    anywhere = [Peer.of(ip_network(ANY_ADDRESS[family])) for family in families_of("ipv6" if ipv6 else "ipv4")]
+    egress = (GroupRule("egress", _ALL, peer, origin, "built-in") for peer in anywhere)
+    return (GroupRule("ingress", _ALL, Peer(group=key), origin, "built-in"), *egress)
+
+
+def _made_by_aws(stack: Stack, tags: TagReader) -> Iterator[tuple[str, SecurityGroup]]:
+    for vpc in stack.of("ec2.Vpc"):
+        key = default_of(vpc.urn, "group")
+        ref = Ref(vpc.urn, f"{vpc.ref.name} (default)")
+        rules = () if vpc.record.external else built_in_rules(key, ref, ipv6=True)
+        yield key, SecurityGroup(ref, rules, not vpc.record.external, tags=tags.added_to(key, {}))
+    for cluster in stack.of("eks.Cluster"):
+        key = primary_group_of(cluster)
+        ref = Ref(cluster.urn, f"{stack.display_name(cluster)} (primary)")
+        ipv6 = cluster["kubernetesNetworkConfig"]["ipFamily"].text("ipv4") != "ipv4"
+        rules = (*built_in_rules(key, ref, ipv6), GroupRule("egress", _ALL, Peer(group=key), ref, "built-in"))
+        name = cluster.computed("name").text()
+        own = {f"{CLUSTER_TAG_PREFIX}{name or ''}": "owned", "aws:eks:cluster-name": name}
+        yield key, SecurityGroup(ref, rules, not cluster.record.external, tags=tags.added_to(key, own))
+
+
+def _bound(rule: GroupRule, key: str) -> GroupRule:
+    return replace(rule, peer=Peer(group=key)) if rule.peer == _SELF else rule
+
+
+def _same(one: GroupRule, other: GroupRule) -> bool:
+    return (one.direction, one.match, one.peer) == (other.direction, other.match, other.peer)
+
+
+class _RuleReader:
+    def __init__(self, stack: Stack) -> None:
+        self._stack = stack
+        self._entries: dict[str, list[Value]] = defaultdict(list)
+        for prefix_list in stack.of("ec2.ManagedPrefixList"):
+            self._entries[prefix_list.urn] += [entry["cidr"] for entry in prefix_list["entries"]]
+        for entry in stack.of("ec2.ManagedPrefixListEntry"):
+            for key in stack.find("prefix-list", entry["prefixListId"]).all:
+                self._entries[key].append(entry["cidr"])
+
+    def inline(self, group: Resource) -> Iterator[GroupRule]:
+        for direction in DIRECTIONS:
+            for item in group[direction]:
+                blank = GroupRule(direction, _match(item, "protocol"), Peer(), group.ref, "inline")
+                yield from self._classic(blank, item, self._stack.find_all("group", item["securityGroups"]))
+
+    def standalone(self, rule: Resource) -> Iterator[GroupRule]:
+        stack = self._stack
+        if direction := _VPC_RULES.get(rule.kind):
+            blank = GroupRule(direction, _match(rule.inputs, "ipProtocol"), Peer(), rule.ref)
+            peers = _groups(stack.find("group", rule["referencedSecurityGroupId"]))
+            peers += ranges(stack, [rule["cidrIpv4"]] if rule["cidrIpv4"].is_set() else [], "ipv4")
+            peers += ranges(stack, [rule["cidrIpv6"]] if rule["cidrIpv6"].is_set() else [], "ipv6")
+            yield from (replace(blank, peer=peer, certain=certain) for peer, certain in peers)
+            yield from self._prefix_lists(blank, stack.find("prefix-list", rule["prefixListId"]))
+            return
+        stated = rule["type"].text()
+        for direction in DIRECTIONS:
+            if stated == direction or stated not in DIRECTIONS:
+                blank = GroupRule(
+                    direction, _match(rule.inputs, "protocol"), Peer(), rule.ref, certain=stated == direction
+                )
+                yield from self._classic(blank, rule.inputs, stack.find("group", rule["sourceSecurityGroupId"]))
+
+    def _classic(self, blank: GroupRule, item: Value, groups: Found) -> Iterator[GroupRule]:
+        peers = _groups(groups)
+        peers += range_list(self._stack, item["cidrBlocks"], "ipv4")
+        peers += range_list(self._stack, item["ipv6CidrBlocks"], "ipv6")
+        if (itself := item["self"].flag(False)) is not False:
+            peers.append((_SELF, bool(itself)))
+        yield from (replace(blank, peer=peer, certain=certain and blank.certain) for peer, certain in peers)
+        yield from self._prefix_lists(blank, self._stack.find_all("prefix-list", item["prefixListIds"]))
+
+    def _prefix_lists(self, blank: GroupRule, found: Found) -> Iterator[GroupRule]:
+        if found.untraced:
+            yield replace(blank, certain=False)
+        for key in found.all:
+            rule = replace(blank, prefix_list=key, certain=blank.certain and key in found.sure)
+            source = self._stack.resources.get(key)
+            if source is None:
+                yield rule
+            elif source.kind == "ec2.VpcEndpoint":
+                yield replace(rule, peer=Peer(service=service_of(source), family="ipv4"))
+            else:
+                peers = [
+                    found_peer
+                    for entry in self._entries[key]
+                    for found_peer in ranges(
+                        self._stack, [entry], "ipv6" if source["addressFamily"].text() == "IPv6" else "ipv4"
+                    )
+                ]
+                weight = source["maxEntries"].number() or 1  # the list counts once, at its greatest size
+                for index, (peer, certain) in enumerate(peers):
+                    yield replace(rule, peer=peer, certain=rule.certain and certain, weight=0 if index else weight)
+
+
+def _match(item: Value, protocol_key: str) -> Match:
+    return Match.of(item[protocol_key].text(), item["fromPort"].number(), item["toPort"].number())
+
+
+def _groups(found: Found) -> list[tuple[Peer, bool]]:
+    peers = [(Peer(group=key), key in found.sure) for key in found.all]
+    return [*peers, (Peer(), False)] if found.untraced else peers

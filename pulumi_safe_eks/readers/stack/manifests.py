@@ -1,0 +1,125 @@
+"""Kubernetes objects: follows each webhook and APIService through its Service to the pod's port."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+
+from ...knowledge.addons import CNI
+from ...knowledge.ports import HTTPS
+from ...topology import Workload
+from ..values import Value
+from .clusters import Clusters, Draft
+from .index import Resource, Stack
+from .workloads import scheduled
+
+_POD_OWNERS = ("k8s.Deployment", "k8s.StatefulSet", "k8s.DaemonSet")
+_CALLERS = (
+    "k8s.ValidatingWebhookConfiguration",
+    "k8s.MutatingWebhookConfiguration",
+    "k8s.APIService",
+    "k8s.CustomResourceDefinition",
+)
+_SOFTWARE = {"aws-node": CNI}
+
+
+def read_manifests(stack: Stack, clusters: Clusters) -> None:
+    by_cluster: dict[str, list[Resource]] = defaultdict(list)
+    for resource in stack.of(*_POD_OWNERS, *_CALLERS, "k8s.Service"):
+        if draft := clusters.behind(resource):
+            by_cluster[draft.cluster.ref.id].append(resource)
+    for key, resources in by_cluster.items():
+        _read_cluster(stack, clusters.own[key], resources)
+
+
+def _read_cluster(stack: Stack, draft: Draft, resources: list[Resource]) -> None:
+    owners = [resource for resource in resources if resource.kind in _POD_OWNERS]
+    pods = {owner.urn: _pods(stack, owner) for owner in owners}
+    services = [resource for resource in resources if resource.kind == "k8s.Service"]
+    for caller in resources:
+        for target in _targets(caller):
+            service = _service(stack, target, services)
+            backends = [owner for owner in owners if service and _serves(service, pods[owner.urn])]
+            port = _target_port(service, target["port"].number(HTTPS)) if service else None
+            for owner in backends:
+                number, called = _container_port(owner, port), pods[owner.urn].called_ports
+                merged = None if number is None or called is None else tuple(sorted({*called, number}))
+                pods[owner.urn] = replace(pods[owner.urn], called_ports=merged)
+            if not backends:
+                number = _container_port(None, port)
+                name, namespace = target["name"].text() or caller.ref.name, target["namespace"].text()
+                labels = service["spec"]["selector"].labels() if service else None
+                draft.workloads.append(
+                    Workload(
+                        caller.ref, name, namespace=namespace, labels=labels, called_ports=(number,) if number else None
+                    )
+                )
+    draft.workloads += pods.values()
+
+
+def _pods(stack: Stack, owner: Resource) -> Workload:
+    template, name = owner["spec"]["template"], owner["metadata"]["name"].text() or owner.ref.name
+    ports = (port["containerPort"].number() for port in _ports(owner))
+    workload = Workload(
+        owner.ref,
+        _SOFTWARE.get(name, name),
+        namespace=_namespace(owner),
+        labels=template["metadata"]["labels"].labels(),
+        other_ports=tuple(port for port in ports if port) if owner.kind != "k8s.DaemonSet" else (),
+        waits_for=stack.waits_for(owner),
+    )
+    return scheduled(workload, template["spec"])
+
+
+def _namespace(resource: Resource) -> str | None:
+    return resource["metadata"]["namespace"].text("default")
+
+
+def _ports(owner: Resource) -> list[Value]:
+    return [port for container in owner["spec"]["template"]["spec"]["containers"] for port in container["ports"]]
+
+
+def _targets(caller: Resource) -> Iterator[Value]:
+    """The Services that the API server calls. A webhook with a URL is outside the cluster."""
+    if caller.kind == "k8s.APIService":
+        targets = [caller["spec"]["service"]]
+    elif caller.kind == "k8s.CustomResourceDefinition":
+        targets = [caller["spec"]["conversion"]["webhook"]["clientConfig"]["service"]]
+    else:
+        targets = [hook["clientConfig"]["service"] for hook in caller["webhooks"]] if caller.kind in _CALLERS else []
+    return (target for target in targets if target.is_set())
+
+
+def _service(stack: Stack, target: Value, services: list[Resource]) -> Resource | None:
+    name, namespace = target["name"].text(), target["namespace"].text()
+    if name is None:
+        found = [source for source in stack.sources(target) if source in services]
+    else:
+        named = [service for service in services if service.computed("metadata")["name"].text() == name]
+        found = [service for service in named if _may_be_equal(_namespace(service), namespace)]
+    return found[0] if len(found) == 1 else None
+
+
+def _may_be_equal(one: str | None, other: str | None) -> bool:
+    return one is None or other is None or one == other
+
+
+def _serves(service: Resource, pods: Workload) -> bool:
+    selector = service["spec"]["selector"].labels()
+    return bool(selector and selector.items() <= (pods.labels or {}).items()) and _may_be_equal(
+        _namespace(service), pods.namespace
+    )
+
+
+def _target_port(service: Resource, called: int | None) -> str | None:
+    """A number or a name."""
+    for port in service["spec"]["ports"]:
+        if called is not None and port["port"].number() == called:
+            return port["targetPort"].text(str(called))
+    return None
+
+
+def _container_port(owner: Resource | None, target: str | None) -> int | None:
+    if target is None or target.isdecimal():
+        return int(target) if target and len(target) < 6 else None
+    named = (port for port in (_ports(owner) if owner else ()) if port["name"].text() == target)
+    return next((port["containerPort"].number() for port in named), None)

@@ -1,0 +1,148 @@
+"""VPCs, subnets and endpoints, put together with their groups, routes and ACLs."""
+
+from collections import defaultdict
+from dataclasses import replace
+
+from ...knowledge.network import Network
+from ...topology import Attachment, Networks, Ref, Subnet, Vpc, VpcEndpoint
+from ..values import Value
+from .groups import read_groups
+from .identify import default_of
+from .index import NONE, Found, Resource, Stack
+from .peers import TagReader, service_of
+from .routes import Associations, read_acls, read_nat_gateways, read_route_tables, route_table_associations
+
+_CUSTOM_DNS = ("route53.ZoneAssociation", "route53.ResolverRuleAssociation", "route53.ProfilesAssociation")
+
+
+def read_networks(stack: Stack, adopters: dict[str, Resource], tags: TagReader) -> Networks:
+    acls, acl_associations = read_acls(stack, adopters)
+    return Networks(
+        vpcs=_read_vpcs(stack),
+        subnets=_read_subnets(stack, tags, route_table_associations(stack), acl_associations),
+        groups=read_groups(stack, adopters, tags),
+        route_tables=read_route_tables(stack, adopters),
+        acls=acls,
+        nat_gateways=read_nat_gateways(stack),
+    )
+
+
+def attach(stack: Stack, groups: Found, subnets: Found, origin: Value) -> Attachment:
+    """`origin` is a value of the resource that is attached; what could not be traced is named after it."""
+    unknown_group = (stack.stand_in(origin, "group"),) if groups.untraced else ()
+    unknown_subnet = (stack.stand_in(origin, "subnet"),) if subnets.untraced else ()
+    return Attachment(
+        groups=(*sorted(groups.sure), *unknown_group),
+        possible_groups=groups.possible,
+        subnets=(*sorted(subnets.all), *unknown_subnet),
+        subnets_certain=not subnets.possible,
+    )
+
+
+def _read_vpcs(stack: Stack) -> dict[str, Vpc]:
+    extra: dict[str, list[Resource]] = defaultdict(list)
+    for association in stack.of("ec2.VpcIpv4CidrBlockAssociation", "ec2.VpcIpv6CidrBlockAssociation"):
+        extra[stack.find("vpc", association["vpcId"]).one or ""].append(association)
+    vpcs = {resource.urn: _vpc(resource, extra[resource.urn]) for resource in stack.of("ec2.Vpc")}
+
+    def each(value: Value) -> list[tuple[str, Vpc]]:
+        keys = stack.find("vpc", value).all or tuple(vpcs)
+        return [(key, vpcs.get(key) or Vpc(Ref(key, key), complete=False)) for key in keys]
+
+    for resource, endpoint in _read_endpoints(stack):
+        exact = stack.find("vpc", resource["vpcId"]).one is not None
+        for key, vpc in each(resource["vpcId"]):
+            vpcs[key] = replace(vpc, endpoints=(*vpc.endpoints, endpoint if exact else replace(endpoint, service=None)))
+    zones = [item["vpcId"] for zone in stack.of("route53.Zone") if _is_aws_zone(zone) for item in zone["vpcs"]]
+    for value in (*zones, *(link["vpcId"].otherwise(link["resourceId"]) for link in stack.of(*_CUSTOM_DNS))):
+        vpcs.update((key, replace(vpc, custom_dns=True)) for key, vpc in each(value))
+    for link in stack.of("ec2.VpcDhcpOptionsAssociation"):
+        options = stack.resources.get(stack.find("dhcp", link["dhcpOptionsId"]).one or "")
+        servers = options["domainNameServers"].texts() if options else None
+        amazon = None if servers is None else "AmazonProvidedDNS" in servers
+        for key, vpc in each(link["vpcId"]):
+            vpcs[key] = replace(vpc, amazon_dns=amazon, custom_dns=vpc.custom_dns or not amazon)
+    return vpcs
+
+
+def _is_aws_zone(zone: Resource) -> bool:
+    name = zone["name"].text()
+    return name is None or "amazonaws.com" in name or name.rstrip(".").endswith(".aws")
+
+
+def _vpc(resource: Resource, associations: list[Resource]) -> Vpc:
+    cidrs: list[Network] = []
+    for key in ("cidrBlock", "ipv6CidrBlock"):
+        known = [each.computed(key).cidr() for each in (resource, *associations) if each.computed(key).is_set()]
+        cidrs += [] if None in known else [cidr for cidr in known if cidr]
+    from_amazon = any(each["assignGeneratedIpv6CidrBlock"].flag() for each in (resource, *associations))
+    return Vpc(
+        resource.ref,
+        tuple(cidrs),
+        dns_support=resource["enableDnsSupport"].flag(True),
+        dns_hostnames=resource["enableDnsHostnames"].flag(False),
+        fresh_ipv6=from_amazon and not any(cidr.version == 6 for cidr in cidrs),
+        complete=not resource.record.external,
+    )
+
+
+def _read_endpoints(stack: Stack) -> list[tuple[Resource, VpcEndpoint]]:
+    linked: dict[tuple[str, str], list[Resource]] = defaultdict(list)
+    for kind in ("SubnetAssociation", "PrivateDns", "SecurityGroupAssociation"):
+        for link in stack.of(f"ec2.VpcEndpoint{kind}", f"vpc.Endpoint{kind}", f"ec2.{kind}"):
+            for key in stack.find("endpoint", link["vpcEndpointId"]).all:
+                linked[key, kind].append(link)
+    endpoints = []
+    for resource in stack.of("ec2.VpcEndpoint"):
+        style = resource["vpcEndpointType"].text("Gateway")
+        if style not in ("Interface", None):
+            continue
+        groups = stack.find_all("group", resource["securityGroupIds"])
+        group_links = linked[resource.urn, "SecurityGroupAssociation"]
+        if groups == NONE and not any(link["replaceDefaultAssociation"].flag() for link in group_links):
+            vpc = stack.find("vpc", resource["vpcId"]).one
+            groups = Found((default_of(vpc, "group"),)) if vpc else Found(untraced=True)
+        groups = groups.plus(*(stack.find("group", link["securityGroupId"]) for link in group_links))
+        subnets = stack.find_all("subnet", resource["subnetIds"]).plus(
+            *(stack.find("subnet", link["subnetId"]) for link in linked[resource.urn, "SubnetAssociation"])
+        )
+        private_dns = [resource, *linked[resource.urn, "PrivateDns"]][-1]["privateDnsEnabled"].flag(False)
+        if resource["dnsOptions"]["privateDnsOnlyForInboundResolverEndpoint"].flag():
+            private_dns = False
+        attachment = replace(attach(stack, groups, subnets, resource.inputs), fixed=True)
+        endpoint = VpcEndpoint(resource.ref, service_of(resource), attachment, private_dns if style else None)
+        endpoints.append((resource, endpoint))
+    return endpoints
+
+
+def _read_subnets(stack: Stack, tags: TagReader, tables: Associations, acls: Associations) -> dict[str, Subnet]:
+    main_tables = {
+        stack.find("vpc", link["vpcId"]).one: stack.find("table", link["routeTableId"]).one
+        for link in stack.of("ec2.MainRouteTableAssociation")
+    }
+    subnets = {
+        key: Subnet(Ref(key, key), route_table=tables.of(key, None), acl=acls.of(key, None))
+        for key in (*tables.subnets(), *acls.subnets())
+    }
+    for resource in stack.of("ec2.Subnet"):
+        key, vpc = resource.urn, stack.find("vpc", resource["vpcId"]).one
+        ours = vpc if vpc and not resource.record.external else None  # another's subnet may be tied to anything
+        main_table = None if None in main_tables else main_tables.get(ours, ours and default_of(ours, "table"))
+        native = resource["ipv6Native"].flag(False)
+        subnets[key] = Subnet(
+            resource.ref,
+            vpc,
+            zone=resource.computed("availabilityZone").text(),
+            zone_id=resource.computed("availabilityZoneId").text(),
+            ipv4=resource.computed("cidrBlock").cidr(),
+            ipv6=resource.computed("ipv6CidrBlock").cidr(),
+            has_ipv4=None if native is None else not native,
+            has_ipv6=resource["ipv6CidrBlock"].otherwise(resource["ipv6IpamPoolId"]).is_set(),
+            assigns_ipv6=resource["assignIpv6AddressOnCreation"].flag(False),
+            assigns_public_ip=resource["mapPublicIpOnLaunch"].flag(False),
+            dns64=resource["enableDns64"].flag(False),
+            route_table=tables.of(key, main_table),
+            acl=acls.of(key, ours and default_of(ours, "acl")),
+            tags=tags.of(resource),
+        )
+    return subnets

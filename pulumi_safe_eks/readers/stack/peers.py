@@ -1,0 +1,87 @@
+"""Reads the far side of a rule or a route, and tags."""
+
+from collections import defaultdict
+
+from ...knowledge.ports import IpFamily
+from ...topology import Peer
+from ..values import Value
+from .index import Resource, Stack
+
+_RANGE_OWNERS = (
+    "ec2.Vpc",
+    "ec2.Subnet",
+    "ec2.Eip",
+    "ec2.NatGateway",
+    "ec2.VpcIpv4CidrBlockAssociation",
+    "ec2.VpcIpv6CidrBlockAssociation",
+)
+
+
+def ranges(stack: Stack, values: list[Value], family: IpFamily | None) -> list[tuple[Peer, bool]]:
+    """Each range, and whether it is certain. An unknown one is taken for that of the resource that it came from."""
+    cidrs = [value.cidr() for value in values]
+    found = [(Peer.of(cidr), True) for cidr in cidrs if cidr]
+    if unknown := [value for value, cidr in zip(values, cidrs, strict=True) if cidr is None]:
+        sources = [source for source in stack.sources(unknown[0]) if source.kind in _RANGE_OWNERS]
+        owners = list(dict.fromkeys(_owner(stack, source) for source in sources if _can_have(source, family)))
+        certain = len(owners) <= len(unknown)
+        found += [(Peer(range_of=owner, family=family), certain) for owner in owners]
+        if len(owners) < len(unknown):
+            found.append((Peer(family=family), False))
+    return found
+
+
+def range_list(stack: Stack, value: Value, family: IpFamily | None) -> list[tuple[Peer, bool]]:
+    """A list that is unknown as a whole holds the range of everything that it came from."""
+    found = ranges(stack, value.items(), family)
+    return [(peer, certain or (value.is_unknown() and bool(peer.range_of))) for peer, certain in found]
+
+
+def _can_have(source: Resource, family: IpFamily | None) -> bool:
+    return family != "ipv6" or source.kind not in ("ec2.Eip", "ec2.NatGateway")
+
+
+def _owner(stack: Stack, source: Resource) -> str:
+    if source.kind == "ec2.NatGateway":
+        return stack.find("address", source["allocationId"]).one or source.urn
+    if source.kind.endswith("Association"):
+        return stack.find("vpc", source["vpcId"]).one or source.urn
+    return source.urn
+
+
+def service_of(endpoint: Resource) -> str | None:
+    """The service in "com.amazonaws.us-west-2.ecr.api" is "ecr.api"."""
+    if (name := endpoint["serviceName"].text()) is None:
+        return None
+    parts = name.removeprefix("cn.").split(".")[2:]
+    if parts and parts[0].rsplit("-", 1)[-1].isdigit():  # a global service has no region
+        parts = parts[1:]
+    return ".".join(parts)
+
+
+class TagReader:
+    """A resource's tags, with its provider's defaults and those that aws.ec2.Tag resources add."""
+
+    def __init__(self, stack: Stack) -> None:
+        self._stack = stack
+        self._added: dict[str, list[Resource]] = defaultdict(list)
+        for tag in stack.of("ec2.Tag"):
+            for kind in ("group", "subnet"):
+                found = stack.find(kind, tag["resourceId"])
+                for key in found.all:
+                    self._added[key].append(tag)
+
+    def defaults(self, resource: Resource) -> dict[str, str | None] | None:
+        provider = self._stack.resources.get(resource.record.provider or "")
+        return provider["defaultTags"].document()["tags"].tags() if provider else {}
+
+    def of(self, resource: Resource) -> dict[str, str | None] | None:
+        own, defaults = resource["tags"].tags(), self.defaults(resource)
+        return None if own is None else self.added_to(resource.urn, (defaults or {}) | own)
+
+    def added_to(self, key: str, tags: dict[str, str | None]) -> dict[str, str | None] | None:
+        for tag in self._added.get(key, ()):
+            if (name := tag["key"].text()) is None:
+                return None
+            tags = tags | {name: tag["value"].text("")}
+        return tags

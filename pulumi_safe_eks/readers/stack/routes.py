@@ -1,0 +1,199 @@
+"""Route tables, NAT gateways and network ACLs, and which of them each subnet uses."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from ipaddress import ip_network
+
+from ...knowledge.rules import ANY_ADDRESS, Direction
+from ...topology import Acl, AclRule, Match, NatGateway, Peer, PublicAddress, Ref, Route, RouteTable
+from ...topology.network import Target
+from ..values import Value
+from .groups import DIRECTIONS
+from .identify import default_of
+from .index import Found, Resource, Stack
+from .peers import ranges, service_of
+
+_GATEWAYS: dict[Target, str] = {"internet": "igw-", "nat": "nat-", "egress-only": "eigw-"}
+_DEFAULT_ACL_RULE_NUMBERS = {"ipv4": 100, "ipv6": 101}
+
+
+class Associations:
+    """Which table or ACL each subnet is tied to. None: to one that we cannot name."""
+
+    def __init__(self) -> None:
+        self._tied: dict[str, str | None] = {}
+        self._untraced = False
+
+    def tie(self, subnets: Found, target: str | None) -> None:
+        self._tied.update(dict.fromkeys(subnets.sure, target))
+        for subnet in subnets.possible:
+            self._tied.setdefault(subnet, None)
+        self._untraced |= subnets.untraced
+
+    def of(self, subnet: str, default: str | None) -> str | None:
+        return self._tied.get(subnet, None if self._untraced else default)
+
+    def subnets(self) -> list[str]:
+        return list(self._tied)
+
+
+def read_route_tables(stack: Stack, adopters: dict[str, Resource]) -> dict[str, RouteTable]:
+    tables = {
+        default_of(vpc.urn, "table"): RouteTable(
+            Ref(vpc.urn, f"{vpc.ref.name} (main)"), complete=not vpc.record.external
+        )
+        for vpc in stack.of("ec2.Vpc")
+    }
+    detached = _detached_gateways(stack)
+    for key, resource in _declared(stack, adopters, "RouteTable").items():
+        routes = [
+            replace(route, inline=not resource.record.external)
+            for item in resource["routes"]
+            for route in _routes(stack, item, item["cidrBlock"], item["ipv6CidrBlock"], detached)
+        ]
+        tables[key] = RouteTable(resource.ref, tuple(routes), not resource.record.external)
+
+    def change(found: Found, routes: tuple[Route, ...] = (), service: str | None = None) -> None:
+        for key in found.all or (tables if found.untraced else ()):
+            table = tables.get(key) or RouteTable(Ref(key, key), complete=False)
+            if key in found.sure and (routes or service):
+                services = table.gateway_services | ({service} if service else set())
+                tables[key] = replace(table, routes=(*table.routes, *routes), gateway_services=services)
+            else:
+                tables[key] = replace(table, complete=False)
+
+    for route in stack.of("ec2.Route"):
+        read = _routes(stack, route.inputs, route["destinationCidrBlock"], route["destinationIpv6CidrBlock"], detached)
+        change(stack.find("table", route["routeTableId"]), tuple(read))
+    for endpoint in stack.of("ec2.VpcEndpoint"):
+        change(stack.find_all("table", endpoint["routeTableIds"]), service=service_of(endpoint))
+    for link in stack.of("ec2.VpcEndpointRouteTableAssociation"):
+        linked = stack.resources.get(stack.find("endpoint", link["vpcEndpointId"]).one or "")
+        change(stack.find("table", link["routeTableId"]), service=service_of(linked) if linked else None)
+    for propagation in stack.of("ec2.VpnGatewayRoutePropagation"):
+        change(stack.find("table", propagation["routeTableId"]))
+    for key, resource in _declared(stack, adopters, "RouteTable").items():
+        if resource["propagatingVgws"].is_set():
+            change(Found((key,)))
+    return tables
+
+
+def route_table_associations(stack: Stack) -> Associations:
+    associations = Associations()
+    for link in stack.of("ec2.RouteTableAssociation"):
+        associations.tie(stack.find("subnet", link["subnetId"]), stack.find("table", link["routeTableId"]).one)
+    return associations
+
+
+def _declared(stack: Stack, adopters: dict[str, Resource], name: str) -> dict[str, Resource]:
+    declared = {resource.urn: resource for resource in stack.of(f"ec2.{name}")}
+    return declared | {key: resource for key, resource in adopters.items() if resource.kind == f"ec2.Default{name}"}
+
+
+def _detached_gateways(stack: Stack) -> set[str]:
+    links = [stack.find("internet", link["internetGatewayId"]) for link in stack.of("ec2.InternetGatewayAttachment")]
+    if not all(found.is_exact for found in links):
+        return set()
+    attached = {key for found in links for key in found.sure}
+    return {gateway.urn for gateway in stack.of("ec2.InternetGateway") if gateway["vpcId"].is_absent()} - attached
+
+
+def _routes(stack: Stack, item: Value, ipv4: Value, ipv6: Value, detached: set[str]) -> Iterator[Route]:
+    if item["gatewayId"].text() == "local":
+        return
+    target, key = _target(stack, item)
+    destination = Peer()  # a prefix list
+    if cidr := ipv4.otherwise(ipv6).cidr():
+        destination = Peer.of(cidr)
+    elif ipv4.is_set() != ipv6.is_set():
+        destination, _ = ranges(stack, [ipv4.otherwise(ipv6)], "ipv4" if ipv4.is_set() else "ipv6")[0]
+    yield Route(destination, "blackhole" if key in detached else target, key)
+
+
+def _target(stack: Stack, item: Value) -> tuple[Target, str | None]:
+    if item.is_unknown():
+        return "other", None
+    if item["natGatewayId"].is_set():
+        return "nat", stack.find("nat", item["natGatewayId"]).one
+    if item["egressOnlyGatewayId"].is_set():
+        return "egress-only", None
+    # AWS takes any kind of gateway in this field.
+    gateway = item["gatewayId"]
+    for target, prefix in _GATEWAYS.items():
+        key, text = stack.find(target, gateway).one, gateway.text()
+        if text.startswith(prefix) if text else key:
+            return target, key
+    return "other", None
+
+
+def read_nat_gateways(stack: Stack) -> dict[str, NatGateway]:
+    gateways = {}
+    for nat in stack.of("ec2.NatGateway"):
+        connectivity = nat["connectivityType"].text("public")
+        regional = nat["availabilityMode"].text() == "regional"
+        found = [stack.find("address", nat["allocationId"])]
+        found += [stack.find_all("address", zone["allocationIds"]) for zone in nat["availabilityZoneAddresses"]]
+        addresses = tuple(_address(stack, key, nat) for each in found for key in each.sure)
+        if regional and not any(each.all or each.untraced for each in found):
+            addresses = (PublicAddress(nat.ref, fresh=nat.is_new or not nat.record.id),)
+        subnet = stack.find("subnet", nat["subnetId"]).one
+        public = None if connectivity is None else connectivity == "public"
+        gateways[nat.urn] = NatGateway(nat.ref, subnet, public, regional, addresses)
+    return gateways
+
+
+def _address(stack: Stack, key: str, nat: Resource) -> PublicAddress:
+    if (eip := stack.resources.get(key)) is None:
+        return PublicAddress(Ref(nat.urn, key), nat.outputs["publicIp"].cidr())
+    address = eip["address"].otherwise(eip.outputs["publicIp"]).cidr()
+    from_own_pool = eip["address"].otherwise(eip["publicIpv4Pool"], eip["ipamPoolId"]).text("amazon") != "amazon"
+    return PublicAddress(eip.ref, address, fresh=address is None and eip.is_new and not from_own_pool)
+
+
+def read_acls(stack: Stack, adopters: dict[str, Resource]) -> tuple[dict[str, Acl], Associations]:
+    acls, associations = {}, Associations()
+    allow_all = tuple(
+        AclRule(direction, _DEFAULT_ACL_RULE_NUMBERS[family], True, Match("all"), Peer.of(ip_network(anywhere)))
+        for direction in DIRECTIONS
+        for family, anywhere in ANY_ADDRESS.items()
+    )
+    for vpc in stack.of("ec2.Vpc"):
+        ref = Ref(vpc.urn, f"{vpc.ref.name} (default)")
+        acls[default_of(vpc.urn, "acl")] = Acl(ref, allow_all, complete=not vpc.record.external)
+    for key, resource in _declared(stack, adopters, "NetworkAcl").items():
+        rules = [
+            rule
+            for direction in DIRECTIONS
+            for item in resource[direction]
+            for rule in _acl_rules(stack, item, direction, item["ruleNo"], item["action"])
+        ]
+        acls[key] = Acl(resource.ref, tuple(rules), not resource.record.external)
+        associations.tie(stack.find_all("subnet", resource["subnetIds"]), key)
+    for link in stack.of("ec2.NetworkAclAssociation"):
+        associations.tie(stack.find("subnet", link["subnetId"]), stack.find("acl", link["networkAclId"]).one)
+
+    added: dict[str, list[AclRule]] = defaultdict(list)
+    for resource in stack.of("ec2.NetworkAclRule"):
+        found, egress = stack.find("acl", resource["networkAclId"]), resource["egress"].flag(False)
+        for direction in DIRECTIONS:
+            if egress is None or egress == (direction == "egress"):
+                for rule in _acl_rules(
+                    stack, resource.inputs, direction, resource["ruleNumber"], resource["ruleAction"]
+                ):
+                    for key in found.all or acls:
+                        added[key].append(
+                            replace(rule, certain=rule.certain and key == found.one and egress is not None)
+                        )
+    for key in added.keys() & acls.keys():
+        acls[key] = replace(acls[key], rules=(*acls[key].rules, *added[key]))
+    return acls, associations
+
+
+def _acl_rules(stack: Stack, item: Value, direction: Direction, number: Value, action: Value) -> Iterator[AclRule]:
+    match = Match.of(item["protocol"].text(), item["fromPort"].number(), item["toPort"].number())
+    allow = None if (text := action.text()) is None else text.lower() == "allow"
+    peers = ranges(stack, [item["cidrBlock"]] if item["cidrBlock"].is_set() else [], "ipv4")
+    peers += ranges(stack, [item["ipv6CidrBlock"]] if item["ipv6CidrBlock"].is_set() else [], "ipv6")
+    for peer, certain in peers:
+        yield AclRule(direction, number.number(), allow, match, peer, certain)

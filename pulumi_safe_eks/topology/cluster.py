@@ -1,0 +1,204 @@
+"""Clusters, their compute and what runs on it. As in `network`, None means "not known"."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from ..knowledge.ports import IpFamily, Ports
+from ..knowledge.versions import Version
+from .answers import Ref
+from .network import Attachment, Networks, Peer
+from .roles import Role
+
+PoolKind = Literal["managed", "self-managed", "karpenter", "auto", "fargate"]
+Labels = Mapping[str, str]
+
+_POOL_WORDS: dict[PoolKind, str] = {
+    "managed": "node group",
+    "self-managed": "self-managed group",
+    "karpenter": "Karpenter class",
+    "auto": "Auto Mode class",
+    "fargate": "Fargate profile",
+}
+
+
+@dataclass(frozen=True)
+class Imds:
+    """Instance metadata options. "unset" inherits the account's default."""
+
+    tokens: str | None = "unset"  # or "required" or "optional"
+    hop_limit: int | Literal["unset"] | None = "unset"
+    tags: str | None = "unset"  # or "enabled" or "disabled"
+    enabled: bool | None = True
+
+
+@dataclass(frozen=True)
+class Account:
+    """An account's defaults in one region."""
+
+    ref: Ref
+    region: str | None = None  # None: it applies in every region that was read
+    imds: Imds = Imds()
+    encrypts_disks: bool | None = False
+
+
+@dataclass(frozen=True)
+class Machine:
+    """How instances are launched: a template, a launch configuration, a node class or the instance itself."""
+
+    ref: Ref
+    region: str | None = None
+    imds: Imds = Imds()
+    tag_keys: tuple[str, ...] | None = ()
+    disks_encrypted: bool | None = False  # by these settings, whatever the account's default
+    disks_use_customer_key: bool | None = False
+    instance_types: tuple[str, ...] | None = ()
+    ami_type: str | None = None  # as EKS spells it, or "CUSTOM"
+    assigns_ipv6: bool = False  # whatever its subnet says
+    open_ssh: bool = False  # a managed group's remote access without source groups
+    credentials_in_user_data: bool = False
+
+
+@dataclass(frozen=True)
+class Selector:
+    namespace: str | None
+    labels: Labels | None = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Pool:
+    """Compute that shares its settings."""
+
+    ref: Ref
+    kind: PoolKind
+    attachment: Attachment
+    role: str | None = None
+    machine: Machine | None = None  # None where AWS decides: Fargate and Auto Mode
+    version: Version | None = None
+    desired_size: int | None = None
+    max_size: int | None = None
+    labels: Labels = field(default_factory=dict)
+    taints: tuple[str, ...] | None = ()  # the keys of those that keep pods off
+    selectors: tuple[Selector, ...] = ()
+    waits_for: frozenset[str] = frozenset()  # ids of what must be created first, directly or not
+
+    @property
+    def runs_addon_daemons(self) -> bool:
+        """Fargate runs no DaemonSet, and Auto Mode has its own networking, DNS and Pod Identity."""
+        return self.kind not in ("fargate", "auto")
+
+    def __str__(self) -> str:
+        return f"{_POOL_WORDS[self.kind]} {self.ref}"
+
+
+@dataclass(frozen=True)
+class Identity:
+    """The role that a service account is given."""
+
+    ref: Ref
+    kind: Literal["irsa", "pod-identity"]
+    namespace: str | None
+    service_account: str | None
+    role: str | None
+
+
+@dataclass(frozen=True)
+class Workload:
+    """An add-on, a part of a chart, or the pods behind a webhook."""
+
+    ref: Ref
+    name: str  # the add-on's or the software's, such as "metrics-server"
+    source: Literal["addon", "chart", "manifest"] = "manifest"
+    namespace: str | None = None
+    labels: Labels | None = None
+    called_ports: tuple[int, ...] | None = ()  # the pod ports that the control plane calls
+    other_ports: tuple[int, ...] = ()
+    ports_certain: bool = True  # False: values that we cannot read may override them
+    port_setting: str = ""  # the value that moves its port, for messages
+    host_network: bool = False
+    node_selector: Labels | None = field(default_factory=dict)  # None: placed by rules that we do not evaluate
+    tolerations: tuple[str, ...] = ()  # taint keys, or "*"
+    compute_type: str | None = ""  # CoreDNS's setting
+    version: tuple[int, ...] | Literal["default"] | None = "default"
+    service_account: str | None = None  # set when it calls AWS
+    waits_for: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True)
+class AccessEntry:
+    """An access entry, or a role's mapping in the aws-auth ConfigMap."""
+
+    ref: Ref
+    principal: str | None  # a role's id in the topology, or any other ARN
+    type: str | None  # a mapping is "EC2_LINUX" if it grants system:nodes, and otherwise "STANDARD"
+    in_config_map: bool = False
+    precedes_nodes: bool = False  # it exists before EKS could make one of its own for the same role
+    waits_for: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True)
+class DeclaredPort:
+    """A port that someone wants open from the control plane, whether or not anything listens yet."""
+
+    name: str
+    ports: Ports
+
+
+@dataclass(frozen=True)
+class Cluster:
+    ref: Ref
+    control_plane: Attachment
+    name: str | None = None  # on AWS
+    ip_family: IpFamily | None = "ipv4"
+    version: Version | None = None
+    complete: bool = True  # False: it is defined elsewhere, with add-ons and access that we cannot see
+    is_new: bool = False  # yet to be created, so nothing elsewhere can belong to it
+    role: str | None = None
+    private_endpoint: bool | None = None
+    public_endpoint: bool | None = None
+    public_cidrs: tuple[Peer, ...] = (Peer(),)
+    authentication_mode: str | None = None
+    log_types: frozenset[str] | None = None
+    customer_key: bool | None = None
+    default_addons: bool | None = None  # EKS installed the CNI, kube-proxy and CoreDNS itself
+    has_oidc_provider: bool | None = None
+    pools: tuple[Pool, ...] = ()
+    workloads: tuple[Workload, ...] = ()
+    identities: tuple[Identity, ...] = ()
+    access_entries: tuple[AccessEntry, ...] = ()
+    declared_ports: tuple[DeclaredPort, ...] = ()
+
+    @property
+    def pod_family(self) -> IpFamily:
+        return self.ip_family or "ipv4"
+
+    def workload(self, *names: str) -> Workload | None:
+        return next((workload for workload in self.workloads if workload.name in names), None)
+
+
+@dataclass(frozen=True)
+class Gap:
+    """Something that a reader could not see. It is always reported as not verified."""
+
+    resource: Ref
+    text: str  # "security groups: missing permission ec2:DescribeSecurityGroups"
+    cluster: str | None = None  # the id of the one cluster that it concerns
+    blinds: tuple[str, ...] = ()  # checks whose errors it makes unproven; "*" for all
+    fix: str = ""
+
+
+@dataclass(frozen=True)
+class Topology:
+    clusters: tuple[Cluster, ...] = ()
+    networks: Networks = field(default_factory=Networks)
+    roles: Mapping[str, Role] = field(default_factory=dict)
+    accounts: tuple[Account, ...] = ()
+    other_machines: tuple[Machine, ...] = ()  # those that launch no node
+    gaps: tuple[Gap, ...] = ()
+    secrets: frozenset[str] = field(default=frozenset(), repr=False)  # values that no finding may show
+
+    def role(self, key: str) -> Role:
+        return self.roles.get(key) or Role(Ref(key, key), complete=False)
+
+    def accounts_of(self, machine: Machine) -> list[Account]:
+        return [a for a in self.accounts if None in (a.region, machine.region) or a.region == machine.region]

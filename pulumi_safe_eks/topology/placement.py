@@ -1,0 +1,70 @@
+"""Where a workload's pods can be scheduled."""
+
+from dataclasses import dataclass, replace
+
+from ..knowledge.addons import COREDNS, COREDNS_LABELS, selector_matches
+from .cluster import Cluster, Pool, Selector, Workload
+
+COREDNS_TOLERATIONS = ("CriticalAddonsOnly", "node-role.kubernetes.io/control-plane")
+
+
+@dataclass(frozen=True)
+class Placement:
+    pools: tuple[Pool, ...]
+    certain: bool = True  # its pods can land on each of them; otherwise on some, and we cannot tell which
+
+
+def place(cluster: Cluster, workload: Workload) -> Placement:
+    """A Fargate profile that selects a pod takes it. Any other pod goes to the nodes that admit it."""
+    selected = [(pool, _selects(pool, workload)) for pool in cluster.pools if pool.kind == "fargate"]
+    if sure := tuple(pool for pool, selects in selected if selects):
+        return Placement(sure)
+    nodes = on_nodes(cluster, workload)
+    if perhaps := tuple(pool for pool, selects in selected if selects is None):
+        return Placement((*perhaps, *nodes.pools), certain=False)
+    return nodes
+
+
+def on_nodes(cluster: Cluster, workload: Workload) -> Placement:
+    nodes = [pool for pool in cluster.pools if pool.kind != "fargate" and pool.max_size != 0]
+    nodes = [pool for pool in nodes if pool.machine is None or not (pool.machine.ami_type or "").startswith("WINDOWS")]
+    if "*" not in workload.tolerations:
+        nodes = [pool for pool in nodes if {*(pool.taints or ())} <= {*workload.tolerations}]
+    certain = workload.node_selector is not None and all(pool.taints is not None for pool in nodes)
+    if wanted := {k: v for k, v in (workload.node_selector or {}).items() if k != "kubernetes.io/os"}:
+        labelled = [pool for pool in nodes if wanted.items() <= pool.labels.items()]
+        # Nodes have more labels than their pool declares.
+        nodes, certain = (labelled, certain) if labelled else (nodes, False)
+    return Placement(tuple(nodes), certain)
+
+
+def coredns_of(cluster: Cluster) -> Workload:
+    """The cluster's CoreDNS, or else the one that EKS installs."""
+    found = cluster.workload(COREDNS) or Workload(cluster.ref, COREDNS, namespace="kube-system")
+    labels = COREDNS_LABELS if found.source != "chart" else found.labels
+    return replace(found, labels=labels, tolerations=(*found.tolerations, *COREDNS_TOLERATIONS))
+
+
+def place_coredns(cluster: Cluster) -> Placement:
+    """CoreDNS is only sure to go to Fargate when its compute type says so."""
+    coredns = coredns_of(cluster)
+    selected, nodes = place(cluster, coredns), on_nodes(cluster, coredns)
+    fargate = tuple(pool for pool in selected.pools if pool.kind == "fargate")
+    if (coredns.compute_type or "").lower() == "fargate":
+        return Placement(fargate, selected.certain)
+    return Placement((*fargate, *nodes.pools), nodes.certain and not (fargate and nodes.pools))
+
+
+def _selects(profile: Pool, workload: Workload) -> bool | None:
+    answers = {_matches(selector, workload) for selector in profile.selectors}
+    return True if True in answers else None if None in answers else False
+
+
+def _matches(selector: Selector, workload: Workload) -> bool | None:
+    if selector.namespace is None or workload.namespace is None:
+        return None
+    if not selector_matches(selector.namespace, {}, workload.namespace, {}):
+        return False
+    if selector.labels is None or (selector.labels and workload.labels is None):
+        return None
+    return selector_matches(selector.namespace, selector.labels, workload.namespace, workload.labels or {})
