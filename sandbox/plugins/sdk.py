@@ -10,5 +10,5 @@ SDK_LOCK = threading.RLock()
 def load_aws_module(name: str) -> ModuleType:
     with SDK_LOCK:
         module = importlib.import_module("pulumi_aws" if name == "index" else f"pulumi_aws.{name}")
-        dir(module)  # the first attribute access is what loads it
+        getattr(module, "outputs", None)  # the first use of a name that it defines is what loads it
         return module

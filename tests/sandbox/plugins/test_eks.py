@@ -31,7 +31,7 @@ def test_a_control_plane_alone_matches_the_real_plugin(box, tmp_path):
 
 def test_a_managed_group_beside_the_default_one_matches_the_real_plugin(box, tmp_path):
     expected = eks_resources(load("corpus/managed-beside-default-group.preview.json"))
-    stack = box.stack(STOCK, config={"cluster": RECORDED, "managed": True})
+    stack = box.stack(STOCK, config={"cluster": RECORDED, "managed": {}})
     assert eks_resources(record(stack.preview, tmp_path)[0]) == expected
 
 
@@ -66,6 +66,23 @@ def test_transforms_and_providers_reach_the_children(box, program):
     stack = box.stack(folder, config={"pulumi:disable-default-providers": ["aws"]})
     (cluster,) = (step for step in stack.preview().steps if step.type == "aws:eks/cluster:Cluster")
     assert cluster.inputs["accessConfig"]["bootstrapClusterCreatorAdminPermissions"] is False
+
+
+def test_a_node_group_leaves_its_desired_size_to_the_autoscaler(box):
+    cluster = {"name": "scaled", "authentication_mode": "API", "skip_default_node_group": True}
+    sizes = {"min_size": 1, "desired_size": 1, "max_size": 4}
+    managed = {"node_group_name": "scaled", "ignore_scaling_changes": True, "scaling_config": sizes}
+    stack = box.stack(STOCK, config={"cluster": cluster, "managed": managed})
+    stack.up()
+    eks, group = box.client("eks"), {"clusterName": "scaled", "nodegroupName": "scaled"}
+    eks.update_nodegroup_config(**group, scalingConfig={"desiredSize": 3})
+    stack.set_config("managed", managed | {"scaling_config": sizes | {"max_size": 5}})
+    stack.up(refresh=True)
+    assert eks.describe_nodegroup(**group)["nodegroup"]["scalingConfig"] == {
+        "minSize": 1,
+        "desiredSize": 3,
+        "maxSize": 5,
+    }
 
 
 def test_auto_mode_previews_although_its_node_role_is_unknown(box):

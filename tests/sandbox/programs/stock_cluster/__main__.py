@@ -1,4 +1,4 @@
-"""A stock eks.Cluster. The config's `cluster` adds arguments, and `managed` adds a managed node group."""
+"""A stock eks.Cluster. The config has its further arguments in `cluster`, and a managed group's in `managed`."""
 
 import pulumi
 import pulumi_aws as aws
@@ -27,11 +27,11 @@ subnets = [
 subnet_ids = [subnet.id for subnet in subnets]
 cluster = eks.Cluster("demo", version="1.35", vpc_id=vpc.id, private_subnet_ids=subnet_ids, **arguments)
 
-if config.get_bool("managed"):
+if (managed := config.get_object("managed")) is not None:
     trust = {"Effect": "Allow", "Action": "sts:AssumeRole", "Principal": {"Service": "ec2.amazonaws.com"}}
     role = aws.iam.Role("managed", assume_role_policy={"Version": "2012-10-17", "Statement": [trust]})
     eks.ManagedNodeGroup(
-        "managed", cluster=cluster, node_role=role, instance_types=["m6i.large"], subnet_ids=subnet_ids
+        "managed", cluster=cluster, node_role=role, instance_types=["m6i.large"], subnet_ids=subnet_ids, **managed
     )
 
 aws.ec2.SecurityGroup("afterwards", vpc_id=cluster.eks_cluster.vpc_config.vpc_id)
