@@ -1,0 +1,133 @@
+"""Made-up answers from AWS: enough ids, addresses and lookups for a program to run to its end."""
+
+from collections.abc import Callable, Mapping
+from hashlib import sha256
+from typing import Any
+
+Properties = dict[str, Any]
+Lookup = Callable[[Properties], Properties]
+
+ACCOUNT_ID = "123456789012"
+DEPLOYER = "deployer"
+
+_ID_PREFIXES = {
+    "EgressOnlyInternetGateway": "eigw",
+    "Eip": "eipalloc",
+    "Instance": "i",
+    "InternetGateway": "igw",
+    "LaunchTemplate": "lt",
+    "NatGateway": "nat",
+    "NetworkAcl": "acl",
+    "RouteTable": "rtb",
+    "SecurityGroup": "sg",
+    "SecurityGroupEgressRule": "sgr",
+    "SecurityGroupIngressRule": "sgr",
+    "Subnet": "subnet",
+    "Vpc": "vpc",
+    "VpcEndpoint": "vpce",
+}
+_NAME_PROPERTIES = {"NodeGroup": "nodeGroupName", "FargateProfile": "fargateProfileName"}
+
+
+def _digits(seed: str, count: int = 17) -> str:
+    return sha256(seed.encode()).hexdigest()[:count]
+
+
+class Cloud:
+    def __init__(self, region: str, lookups: Mapping[str, Lookup | Properties]) -> None:
+        self.region = region
+        self.partition = "aws-cn" if region.startswith("cn-") else "aws-us-gov" if "-gov-" in region else "aws"
+        self._lookups = {**self._standard_lookups(), **lookups}
+        self._subnet_vpcs: dict[str, str] = {}
+
+    def look_up(self, token: str, args: Properties) -> Properties:
+        if token not in self._lookups:
+            raise LookupError(f"The mocks have no answer to {token}. Give one in run_program(lookups={{...}}).")
+        answer = self._lookups[token]
+        return answer(args) if callable(answer) else answer
+
+    def _standard_lookups(self) -> dict[str, Lookup | Properties]:
+        iam, zones = f"arn:{self.partition}:iam::{ACCOUNT_ID}", "abc"
+        session = f"arn:{self.partition}:sts::{ACCOUNT_ID}:assumed-role/{DEPLOYER}/test"
+        return {
+            "aws:eks/getAddonVersion:getAddonVersion": {"version": "v99.0.0-eksbuild.1"},
+            "aws:eks/getClusters:getClusters": {"names": []},
+            "aws:ec2/getVpcEndpointService:getVpcEndpointService": lambda args: {
+                "serviceName": args["filters"][0]["values"][0]
+                if "filters" in args
+                else f"com.amazonaws.{self.region}.{args.get('service')}"
+            },
+            "aws:iam/getSessionContext:getSessionContext": {"issuerArn": f"{iam}:role/{DEPLOYER}"},
+            "aws:index/getAvailabilityZones:getAvailabilityZones": {
+                "names": [self.region + letter for letter in zones],
+                "zoneIds": [f"test-az{number}" for number in range(len(zones))],
+            },
+            "aws:index/getCallerIdentity:getCallerIdentity": {"accountId": ACCOUNT_ID, "arn": session},
+            "aws:index/getDefaultTags:getDefaultTags": {"tags": {}},
+            "aws:index/getPartition:getPartition": {"partition": self.partition},
+            "aws:index/getRegion:getRegion": {"region": self.region, "name": self.region},
+        }
+
+    def create(self, urn: str, type_: str, name: str, inputs: Properties) -> tuple[str, Properties]:
+        """A new resource's id, and the outputs that AWS would add to its inputs."""
+        if not type_.startswith("aws:"):
+            return name, {}
+        module, kind = type_.split(":")[1].split("/")[0], type_.rpartition(":")[2]
+        name_property = _NAME_PROPERTIES.get(kind, "name")
+        prefix = inputs.get(f"{name_property}Prefix", f"{name}-")
+        physical = inputs.get(name_property) or f"{prefix}{_digits(urn, 7)}"
+        id_ = f"{_ID_PREFIXES[kind]}-{_digits(urn)}" if kind in _ID_PREFIXES else physical
+        service, region = (
+            {"vpc": "ec2", "cloudwatch": "logs"}.get(module, module),
+            "" if module == "iam" else self.region,
+        )
+        path = inputs.get("path", "/") if module == "iam" else "/"
+        arn = f"arn:{self.partition}:{service}:{region}:{ACCOUNT_ID}:{kind.lower()}{path}{id_}"
+        outputs = {name_property: physical, "arn": arn, "region": self.region}
+        return id_, outputs | self._computed(f"{module}.{kind}", id_, urn, inputs)
+
+    def _computed(self, kind: str, id_: str, urn: str, inputs: Properties) -> Properties:
+        match kind:
+            case "ec2.Vpc":
+                ipv6 = f"2600:1f14:{_digits(urn, 2)}:100::/56" if inputs.get("assignGeneratedIpv6CidrBlock") else ""
+                return {
+                    "ipv6CidrBlock": inputs.get("ipv6CidrBlock", ipv6),
+                    "defaultNetworkAclId": f"acl-{_digits(id_)}",
+                    "defaultRouteTableId": f"rtb-{_digits(id_)}",
+                    "defaultSecurityGroupId": f"sg-{_digits(id_)}",
+                    "mainRouteTableId": f"rtb-{_digits(id_)}",
+                }
+            case "ec2.Subnet":
+                self._subnet_vpcs[id_] = inputs.get("vpcId", "")
+            case "ec2.Eip":
+                return {"publicIp": f"192.0.2.{int(_digits(urn, 2), 16)}", "allocationId": id_}
+            case "ec2.LaunchTemplate":
+                return {"latestVersion": 1, "defaultVersion": 1}
+            case "ec2.VpcEndpoint":
+                return {"prefixListId": f"pl-{_digits(urn, 8)}"}
+            case "eks.Cluster":
+                return self._cluster(urn, inputs)
+            case "eks.NodeGroup":
+                return {"resources": [{"autoscalingGroups": [{"name": f"eks-{id_}"}]}]}
+            case "iam.OpenIdConnectProvider":
+                issuer = inputs["url"].removeprefix("https://")
+                return {"arn": f"arn:{self.partition}:iam::{ACCOUNT_ID}:oidc-provider/{issuer}"}
+            case "sqs.Queue":
+                return {"url": f"https://sqs.invalid/{ACCOUNT_ID}/{id_}"}
+        return {}
+
+    def _cluster(self, urn: str, inputs: Properties) -> Properties:
+        network, vpc = inputs.get("kubernetesNetworkConfig") or {}, inputs["vpcConfig"]
+        services = {"serviceIpv6Cidr": "fd00:10::/108"} if network.get("ipFamily") == "ipv6" else {}
+        made = {"clusterSecurityGroupId": f"sg-{_digits(urn)}"}
+        if vpc_id := next(filter(None, map(self._subnet_vpcs.get, vpc["subnetIds"])), None):
+            made["vpcId"] = vpc_id
+        return {
+            "endpoint": f"https://{_digits(urn)}.eks.invalid",
+            "certificateAuthority": {"data": "bW9jaw=="},
+            "identities": [{"oidcs": [{"issuer": f"https://oidc.eks.invalid/id/{_digits(urn)}"}]}],
+            "vpcConfig": vpc | made,
+            "kubernetesNetworkConfig": {"ipFamily": "ipv4"}
+            | (services or {"serviceIpv4Cidr": "172.20.0.0/16"})
+            | network,
+        }
