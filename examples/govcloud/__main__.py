@@ -16,7 +16,11 @@ iam: IamArgs = {"permissions_boundary": config.require("boundaryArn"), "path": "
 logs_key = config.require("logsKeyArn")
 
 network = SafeVpc(
-    "network", nat="per-zone", iam=iam, flow_logs={"traffic": "ALL", "retention_days": 365, "key_arn": logs_key}, opts=opts
+    "network",
+    nat="per-zone",
+    iam=iam,
+    flow_logs={"traffic": "ALL", "retention_days": 365, "key_arn": logs_key},
+    opts=opts,
 )
 cluster = SafeCluster(
     "prod",

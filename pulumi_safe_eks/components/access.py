@@ -95,7 +95,7 @@ class Access:
             problems = Problems(f"SafeCluster {self._scope.name!r}")
             if arns[0] == arns[1]:
                 problems.add(at("access", key), arns[0], "it deployed the cluster and so is its admin", "Set admins")
-            problems.raise_if_any()
+            problems.stop_if_any()
 
         if deployer is not None:
             Output.all(principal, deployer).apply(compare)

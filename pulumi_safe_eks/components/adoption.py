@@ -119,7 +119,7 @@ class Adoption:
             if _NOT_FOUND.search(str(error)):
                 return None
             raise
-        if any(OWNER_TAG in (getattr(found, tags, None) or {}) for tags in ("tags", "tags_all")):
+        if any(OWNER_TAG in (vars(found).get(tags) or {}) for tags in ("tags", "tags_all")):
             return None
         pulumi.log.info(f"{self._subject}: the {what} exists already, and is left as it is.")
         return found
@@ -198,9 +198,10 @@ class Adoption:
                 cause = f"the stack has no eks.Cluster of this name and parent that holds {self._live.name!r}"
                 problems.add("adopt.name", self.name, cause, _FIX)
             key_arn = await peek(resource.encryption_config, "provider", "key_arn")
-            if (wanted := await peek(self._given.get("encryption_config_key_arn"))) != (key_arn or None):
+            wanted = await peek(self._given.get("encryption_config_key_arn"))
+            if wanted != (key_arn if isinstance(key_arn, str) else None):
                 problems.add("adopt.args['encryption_config_key_arn']", wanted, "the cluster has another key", _FIX)
-            problems.raise_if_any()
+            problems.stop_if_any()
             return resource
 
         return cluster.apply(lambda resource: asyncio.ensure_future(confirm(resource)))

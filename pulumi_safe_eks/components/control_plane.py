@@ -1,7 +1,7 @@
 """The control plane: the only file that builds on pulumi_eks."""
 
 from collections.abc import Awaitable, Callable
-from typing import Any
+from typing import Any, cast
 
 import pulumi
 import pulumi_aws as aws
@@ -11,14 +11,14 @@ from pulumi import Output
 from ..args.common import Text
 from ..inputs.cluster import ClusterPlan
 from ..inputs.compute import AUTO_MODE_POOLS
-from ..inputs.problems import InvalidInputError, Problems
+from ..inputs.problems import Problems
 from ..knowledge import iam
 from ..knowledge.iam import Grant
 from ..knowledge.limits import CONTROL_PLANE_LOG_TYPES
 from .adoption import Adoption
 from .live import LiveCluster
 from .logs import make_log_group
-from .outputs import rewrite
+from .outputs import peek, rewrite
 from .replacement_guard import KEY_TAG, check_in_place
 from .roles import Role, make_role, service_trust
 from .scope import Scope
@@ -78,7 +78,9 @@ class ControlPlane:
             ip_family=self._plan.ip_family,
             kubernetes_service_ip_address_range=network.get("service_cidr"),
             cluster_security_group=group,
-            service_role=role.resource or aws.iam.Role.get(scope.child("cluster"), role.name, opts=scope.opts()),
+            # Older engines cannot hand the result of Role.get to a plugin. Anything at all here keeps pulumi-eks from
+            # making a role, and the transform then sets the ARN.
+            service_role=role.resource or cast(Any, role.arn),
             authentication_mode=eks.AuthenticationMode.API,
             encryption_config_key_arn=self.key_arn,
             auto_mode=auto_mode,
@@ -137,9 +139,18 @@ class ControlPlane:
 
     async def _shape_new(self, props: dict[str, Any], problems: Problems) -> None:
         props["accessConfig"]["bootstrapClusterCreatorAdminPermissions"] = False  # pulumi-eks hard-codes it
+        if self.role and not self.role.resource:
+            props["roleArn"] = self.role.arn
         if self.key_arn is not None and isinstance(props["tags"], dict):  # unknown only in a preview
             props["tags"][KEY_TAG] = self.key_arn
-        if not self._lifecycle.get("allow_replacement") and (live := await self.live.describe()):
+        if not (live := await self.live.describe()):
+            return
+        if self.auto_mode_role is None and await peek(live, "compute_configs", 0, "enabled"):
+            # The provider takes leaving these out to mean leaving them on.
+            off = {"enabled": False}
+            props |= {"computeConfig": off, "storageConfig": {"blockStorage": off}}
+            props["kubernetesNetworkConfig"]["elasticLoadBalancing"] = off
+        if not self._lifecycle.get("allow_replacement"):
             fix = (
                 "Undo the change. If that cluster is another stack's, set cluster_name;"
                 ' to lose it and start again, set lifecycle={"allow_replacement": True}'
@@ -152,12 +163,13 @@ class ControlPlane:
         async def edit(props: dict[str, Any]) -> None:
             problems = Problems(f"SafeCluster {self._scope.name!r}")
             self._apply_settings(props)
-            await shape(props, problems)
             try:
-                problems.raise_if_any()
-            except InvalidInputError as error:
+                await peek(self._plan.args.get("public_access_cidrs"))  # runs the checks of any Output in it
+                await shape(props, problems)
+                problems.stop_if_any()
+            except pulumi.RunError as error:
                 pulumi.log.error(str(error))  # the engine would bury it in the transform's traceback
-                raise InvalidInputError("The control plane was left as it is; see the error above.") from None
+                raise pulumi.RunError("The control plane was left as it is; see the other error.") from None
 
         async def transform(args: pulumi.ResourceTransformArgs) -> pulumi.ResourceTransformResult | None:
             if args.type_ != _CLUSTER_TYPE:

@@ -110,7 +110,7 @@ async def _confirm(name: str, cluster: eks.Cluster, plan: HardenPlan) -> list[pu
             f"harden({name!r}): this would deadlock, and fail after 20 minutes. The cluster's CoreDNS add-on waits for"
             f" IPv6 egress, which waits for all of the cluster. {move_it}, and harden install_coredns=True."
         )
-    problems.raise_if_any()
+    problems.stop_if_any()
     return []
 
 

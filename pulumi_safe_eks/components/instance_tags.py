@@ -40,7 +40,7 @@ class InstanceTagger:
         path = "tags and the provider's default tags"
         check_instance_count(problems, path, kept.keys() - {"Name"})
         check_instance_keys(problems, path, kept, self._options)
-        problems.raise_if_any()
+        problems.stop_if_any()
         if not self._options.get("sanitize_keys", True):
             return kept
         for key in kept:

@@ -1,6 +1,6 @@
 """Everything that a SafeCluster will build, worked out and checked before it builds anything."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 
 from ..args import AccessArgs, ChartArgs, SafeClusterArgs
@@ -203,7 +203,14 @@ def _check_fit(problems: Problems, plan: ClusterPlan, vpc: VpcPlan, public: Coll
         problems.add(at("addons", "external-dns"), None, cause, "Remove it, or give the VPC internet access")
     karpenter_chart = switch((compute.karpenter or {}).get("chart"), ChartArgs())
     cause = "its image is on a public registry, and the VPC has no internet"
-    if karpenter_chart is not None and "image" not in karpenter_chart.get("values", {}).get("controller", {}):
+    if karpenter_chart is not None and not _sets(karpenter_chart, "controller", "image"):
         problems.add("karpenter.chart", None, cause, "Copy it to ECR, and set controller.image in its values")
-    if plan.load_balancer_controller is not None and "image" not in plan.load_balancer_controller.get("values", {}):
+    if plan.load_balancer_controller is not None and not _sets(plan.load_balancer_controller, "image"):
         problems.add("kubernetes.load_balancer_controller", None, cause, "Copy it to ECR, and set image in its values")
+
+
+def _sets(chart: ChartArgs, *path: str) -> bool:
+    value: object = chart.get("values")
+    for key in path:
+        value = value.get(key) if isinstance(value, Mapping) else None
+    return value is not None

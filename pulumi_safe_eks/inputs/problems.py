@@ -41,8 +41,16 @@ class Problems:
 
     def raise_if_any(self) -> None:
         if self.found:
-            count = f"{len(self.found)} problem{'s' if len(self.found) > 1 else ''}"
-            raise InvalidInputError("\n".join([f"{self.subject} has {count}:", *(f"  - {p}" for p in self.found)]))
+            raise InvalidInputError(self.report())
+
+    def stop_if_any(self) -> None:
+        """For use inside an Output, where Pulumi would bury a ValueError in tracebacks."""
+        if self.found:
+            raise pulumi.RunError(self.report())
+
+    def report(self) -> str:
+        count = f"{len(self.found)} problem{'s' if len(self.found) > 1 else ''}"
+        return "\n".join([f"{self.subject} has {count}:", *(f"  - {problem}" for problem in self.found)])
 
     def check(self, path: str, value: Value, rule: Callable[["Problems", str, Any], object]) -> Value:
         """Applies a rule now to a plain value. An Output is returned wrapped, to be checked once it is known."""
@@ -56,7 +64,7 @@ class Problems:
             if later.found and await value.is_secret():
                 # A fix can quote the value; a cause never does.
                 later.found = [Problem(path, "[secret]", p.cause, "Correct the secret") for p in later.found]
-            later.raise_if_any()
+            later.stop_if_any()
             return known
 
         return cast(Value, value.apply(lambda known: asyncio.ensure_future(check_later(known))))

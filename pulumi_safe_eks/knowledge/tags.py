@@ -21,7 +21,7 @@ _WHOLE_KEYS_ILLEGAL_IN_IMDS = {".": "_", "..": "__", "_index": "_index_"}
 # Software finds instances by these keys, so a rename would break it. Systems Manager reads "Patch Group".
 _PLATFORM_KEY = re.compile(
     r"(?:[a-z0-9-]+\.)*(?:kubernetes\.io|k8s\.io|x-k8s\.io|k8s\.aws|karpenter\.sh|eksctl\.io|amazonaws\.com|aws\.com)/"
-    r"|aws:|eks:|Patch Group\Z"
+    r"|aws:|eks:|aws-node-termination-handler/|Patch Group\Z"
 )
 
 

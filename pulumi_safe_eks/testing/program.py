@@ -64,6 +64,7 @@ async def _deploy(
     loop.set_exception_handler(lambda *_: None)  # one failure reaches many Outputs, and is raised once below
     messages, logger = _Messages(), logging.Logger(__name__)
     logger.addHandler(messages)
+    pulumi.runtime.reset_options()  # or this run would wait for the Outputs of the last
     pulumi.runtime.set_mocks(monitor.mocks, project, stack, preview=False, logger=logger, monitor=monitor)
     pulumi.runtime.set_all_config(settings)
     exported: dict[str, Any] = {}

@@ -58,11 +58,12 @@ class MockedStack:
     def waits_for(self, resource: MockedResource, other: MockedResource) -> bool:
         """Whether `resource` is created after `other`, and so destroyed before it."""
         seen: set[str] = set()
-        pending = list(self._records[resource.urn].dependencies)
+        pending = [resource.urn]
         while pending:
-            if (urn := pending.pop()) not in seen:
-                seen.add(urn)
-                pending += self._records[urn].dependencies
+            record = self._records[pending.pop()]
+            needs = {*record.dependencies, *([record.provider] if record.provider else ())} - seen
+            seen |= needs
+            pending += needs
         return other.urn in seen
 
     def check(self, config: Mapping[str, Any] | None = None) -> list[Finding]:

@@ -64,3 +64,9 @@ def describe_groups(call: Call, forward: Forward) -> Json:
     """moto's handler pages by itself, with tokens and limits of its own."""
     names, filters = call.params.get("AutoScalingGroupNames", []), call.params.get("Filters", [])
     return {"AutoScalingGroups": call.backend("autoscaling").describe_auto_scaling_groups(names, filters=filters)}
+
+
+@MENDS["autoscaling"]("StartInstanceRefresh")
+def start_instance_refresh(call: Call, forward: Forward) -> Json:
+    """Accepted, so that a new launch template version can be deployed. No instance is replaced."""
+    return {"InstanceRefreshId": f"refresh-{call.params['AutoScalingGroupName']}"}

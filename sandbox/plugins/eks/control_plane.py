@@ -62,7 +62,7 @@ class ControlPlane:
             name,
             name=inputs.get("name"),
             version=inputs.get("version"),
-            role_arn=output(self.role).arn,
+            role_arn=output(self.role).apply(lambda role: getattr(role, "arn", None)),  # as JavaScript reads it
             vpc_config=_vpc_config(inputs, subnet_ids, group),
             bootstrap_self_managed_addons=False if automatic else inputs.get("bootstrapSelfManagedAddons", True),
             enabled_cluster_log_types=inputs.get("enabledClusterLogTypes"),

@@ -1,0 +1,49 @@
+"""Clusters under the library's own mocks."""
+
+import json
+
+from pulumi_safe_eks import SafeCluster, SafeVpc
+from pulumi_safe_eks.testing import run_program
+
+JOBS = {"jobs": {"selectors": [{"namespace": "jobs"}]}}
+KEY = "arn:aws:kms:us-west-2:123456789012:key/mine"
+
+
+def deploy(then=lambda cluster: None, vpc=None, name="prod", mocks=None, **args):
+    """A cluster with one node group, unless `args` say otherwise. `then` adds to the program.
+
+    An argument that holds Outputs is given as a function, since they can only be made while the program runs.
+    """
+
+    def program():
+        network = SafeVpc(
+            "network", **{"ip_family": args.get("ip_family"), "zones": 2, "flow_logs": False, **(vpc or {})}
+        )
+        defaults = {"version": "1.36", "node_groups": {"general": {}}, "webhooks": []}
+        given = {key: value() if callable(value) else value for key, value in args.items()}
+        then(SafeCluster(name, vpc_id=network.vpc_id, subnet_ids=network.private_subnet_ids, **defaults | given))
+
+    return run_program(program, **(mocks or {}))
+
+
+def names(stack, type_):
+    return {resource.name for resource in stack.all(type_)}
+
+
+def policies(stack, role):
+    """The managed policies and the inline actions of a role."""
+    physical = stack.one("aws:iam/role:Role", role).outputs["name"]
+    attached = [r.inputs["policyArn"] for r in stack.all("RolePolicyAttachment") if r.inputs["role"] == physical]
+    inline = [json.loads(r.inputs["policy"]) for r in stack.all("RolePolicy") if r.inputs["role"] == physical]
+    actions = [s["Action"] for document in inline for s in document["Statement"]]
+    return {arn.rpartition("/")[2] for arn in attached} | {
+        a for x in actions for a in ([x] if isinstance(x, str) else x)
+    }
+
+
+def trust(stack, role):
+    return json.loads(stack.one("aws:iam/role:Role", role).inputs["assumeRolePolicy"])["Statement"][0]
+
+
+def errors(stack):
+    return [str(finding) for finding in stack.check() if finding.level == "error"]

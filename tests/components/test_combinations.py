@@ -1,0 +1,61 @@
+"""Whatever combination of options the component accepts, the policy pack's checks block none."""
+
+import random
+
+import pytest
+
+from pulumi_safe_eks import InvalidInputError
+from tests.components.mocked import JOBS, KEY, deploy, errors
+
+CRITICAL = [{"key": "CriticalAddonsOnly"}]
+CHOICES = {
+    "ip_family": ["ipv4", "ipv6"],
+    "public_access_cidrs": [None, ["52.94.0.0/22"]],
+    "node_groups": [
+        None,
+        {"a": {"instance_types": ["m7g.large"], "ssm": True}},
+        {
+            "a": {"os": "bottlerocket", "fips": True},
+            "gpu": {"instance_types": ["g6.xlarge"], "min_size": 0, "taints": [{"key": "gpu"}]},
+        },
+        {"a": {"ami_id": "ami-1", "spot": True}},
+        {"system": {"taints": CRITICAL}},
+    ],
+    "fargate_profiles": [None, None, JOBS, {"all": {"selectors": [{"namespace": "*"}]}}],
+    "auto_mode": [None, None, True, {"node_pools": ["system"]}],
+    "karpenter": [None, None, True, {"chart": True, "node_pools": {"a": {"spot": True}, "b": {"gpu": True}}}],
+    "addons": [
+        None,
+        {"aws-ebs-csi-driver": True, "amazon-cloudwatch-observability": True},
+        {"cert-manager": True, "external-dns": True},
+        {"adot": True, "metrics-server": False, "acme": True},
+        {"eks-pod-identity-agent": False, "aws-efs-csi-driver": True},
+    ],
+    "webhooks": [[], ["istio", 7443], "all"],
+    "network": [None, {"egress": "restricted"}, {"prefix_delegation": True, "network_policies": True}],
+    "iam": [None, {"oidc_provider": False}, {"path": "/x/", "name_prefix": "corp-"}],
+    "encryption": [None, {"key_arn": KEY, "disk_key_arn": KEY}, {"create_key": False}],
+    "kubernetes": [
+        None,
+        {"load_balancer_controller": True},
+        {"default_storage_class": True},
+        {"fargate_logging": True},
+    ],
+    "vpc": [None, None, {"internet": False}, {"nat": "per-zone"}],
+    "mocks": [None, {"region": "us-gov-west-1"}, {"region": "cn-north-1"}],
+}
+
+
+def draw_until_valid(chance):
+    while True:
+        args = {key: chance.choice(choices) for key, choices in CHOICES.items()}
+        try:
+            return args, deploy(**args)
+        except InvalidInputError:
+            continue
+
+
+@pytest.mark.parametrize("seed", [n if n < 3 else pytest.param(n, marks=pytest.mark.engine) for n in range(60)])
+def test_no_valid_combination_is_blocked(seed):
+    args, stack = draw_until_valid(random.Random(seed))
+    assert errors(stack) == [], args

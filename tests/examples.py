@@ -1,0 +1,56 @@
+"""The examples, and what each needs to exist before it is deployed."""
+
+import json
+from pathlib import Path
+
+ROOT = Path(__file__).parent.parent
+PACK = ROOT / "policy"
+EXAMPLES = sorted(path.parent.name for path in (ROOT / "examples").glob("*/__main__.py"))
+ADMIN_RANGES = ["52.94.0.0/22"]  # any public range: nothing is ever sent to it
+
+
+def make_network(box, ipv6=False):
+    """Someone else's VPC, with two private subnets behind NAT, as stack config."""
+    ec2 = box.client("ec2")
+    vpc = ec2.create_vpc(CidrBlock="10.0.0.0/16", AmazonProvidedIpv6CidrBlock=ipv6)["Vpc"]
+    vpc_id = vpc["VpcId"]
+    ec2.modify_vpc_attribute(VpcId=vpc_id, EnableDnsHostnames={"Value": True})
+    gateway = ec2.create_internet_gateway()["InternetGateway"]["InternetGatewayId"]
+    ec2.attach_internet_gateway(VpcId=vpc_id, InternetGatewayId=gateway)
+
+    def subnet(number, zone, **route):
+        ranges = {"CidrBlock": f"10.0.{number}.0/24"}
+        if ipv6:
+            prefix = vpc["Ipv6CidrBlockAssociationSet"][0]["Ipv6CidrBlock"].removesuffix("00::/56")
+            ranges["Ipv6CidrBlock"] = f"{prefix}0{number}::/64"
+        subnet_id = ec2.create_subnet(VpcId=vpc_id, AvailabilityZone=box.region + zone, **ranges)["Subnet"]["SubnetId"]
+        if ipv6:
+            ec2.modify_subnet_attribute(SubnetId=subnet_id, AssignIpv6AddressOnCreation={"Value": True})
+        table = ec2.create_route_table(VpcId=vpc_id)["RouteTable"]["RouteTableId"]
+        ec2.associate_route_table(RouteTableId=table, SubnetId=subnet_id)
+        ec2.create_route(RouteTableId=table, DestinationCidrBlock="0.0.0.0/0", **route)
+        return subnet_id
+
+    address = ec2.allocate_address(Domain="vpc")["AllocationId"]
+    nat = ec2.create_nat_gateway(SubnetId=subnet(0, "a", GatewayId=gateway), AllocationId=address)
+    private = [subnet(n, zone, NatGatewayId=nat["NatGateway"]["NatGatewayId"]) for n, zone in ((1, "a"), (2, "b"))]
+    return {"vpcId": vpc_id, "privateSubnetIds": private}
+
+
+def make_regulated_account(box):
+    iam, kms = box.client("iam", "us-gov-west-1"), box.client("kms", "us-gov-west-1")
+    everything = {"Version": "2012-10-17", "Statement": [{"Effect": "Allow", "Action": "*", "Resource": "*"}]}
+    roles = f"arn:aws-us-gov:iam::{box.account_id}:role"
+    return {
+        "boundaryArn": iam.create_policy(PolicyName="boundary", PolicyDocument=json.dumps(everything))["Policy"]["Arn"],
+        "adminRoleArn": f"{roles}/admin",
+        "auditorRoleArn": f"{roles}/auditor",
+        **{f"{use}KeyArn": kms.create_key()["KeyMetadata"]["Arn"] for use in ("cluster", "disk", "logs")},
+    }
+
+
+def prepare(box, example):
+    """The example's config."""
+    if example == "existing-vpc":
+        return make_network(box)
+    return make_regulated_account(box) if example == "govcloud" else {"adminCidrs": ADMIN_RANGES}
