@@ -7,6 +7,8 @@ from typing import Annotated
 
 import typer
 
+from .failures import COULD_NOT_RUN, CannotRunError
+
 
 class IpFamily(str, Enum):
     ipv4 = "ipv4"
@@ -35,7 +37,6 @@ def new(
     from .origin import given_origin, installed_origin
     from .scaffold import render_project, write_project
 
-    origin = installed_origin() if source is None else given_origin(source)
     answers = {
         "aws:region": region,
         "kubernetesVersion": kubernetes_version,
@@ -45,7 +46,12 @@ def new(
         "fargate": "true" if fargate else None,
     }
     project = folder.resolve().name if name is None else name
-    write_project(folder, render_project(project, stack, answers, origin.url))
+    try:
+        origin = installed_origin() if source is None else given_origin(source)
+        write_project(folder, render_project(project, stack, answers, origin.url))
+    except CannotRunError as error:
+        typer.echo(f"safe-eks: {error}", err=True)
+        raise typer.Exit(COULD_NOT_RUN) from None
 
     typer.echo(f"Made the project {project}. It installs the library from {origin.url}")
     if origin.lost_credentials:

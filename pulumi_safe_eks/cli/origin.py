@@ -29,7 +29,8 @@ def installed_origin() -> Origin:
         record = json.loads(distribution("pulumi-safe-eks").read_text("direct_url.json") or "")
         url, fragments = record["url"], []
         if vcs := record.get("vcs_info"):
-            url = f"{vcs['vcs']}+{url}@{vcs['commit_id']}"
+            address, mark, query = url.partition("?")
+            url = f"{vcs['vcs']}+{address}@{vcs['commit_id']}{mark}{query}"
         if digest := record.get("archive_info", {}).get("hashes", {}).get("sha256"):
             fragments.append(f"sha256={digest}")
         if subdirectory := record.get("subdirectory"):

@@ -37,10 +37,8 @@ def render_project(name: str, stack: str, answers: Mapping[str, str | None], sou
         if path.is_file() and "__pycache__" not in path.relative_to(TEMPLATE).parts
     }
     project = yaml.safe_load(files["Pulumi.yaml"])
-    settings = {
-        key: prompt.get("default", "") if answers.get(key) is None else answers[key]
-        for key, prompt in project.pop("template")["config"].items()
-    }
+    defaults = {key: prompt.get("default", "") for key, prompt in project.pop("template")["config"].items()}
+    settings = defaults | {key: answer for key, answer in answers.items() if answer is not None}
     _check(name, stack, settings)
 
     files = {path: text.replace("${PROJECT}", name) for path, text in files.items()}
@@ -81,7 +79,7 @@ def _check(name: str, stack: str, settings: Mapping[str, str]) -> None:
                 f"{value!r} cannot be part of a cluster's name. Pass {flag} with a letter or digit first, "
                 "then letters, digits, dashes, dots and underscores."
             )
-    if name == "pulumi" or f"{name}:region" in settings:
+    if name in ("aws", "pulumi"):
         raise CannotRunError(f"{name!r} is the namespace of Pulumi's or AWS's own settings. Pass another --name.")
     if not re.fullmatch(_REGION, region := settings["aws:region"]):
         raise CannotRunError(f"--region {region!r} is not an AWS region's name. Give one such as us-west-2.")

@@ -1,0 +1,121 @@
+"""A new user's path, outside the checkout: install, make a project, preview it with its pack, run its test."""
+
+import os
+import shutil
+from importlib.metadata import distributions
+
+import pytest
+import yaml
+from packaging.utils import canonicalize_name
+from packaging.version import Version
+
+from tests.packaging.installers import PROXIES, install, lower_bounds, run, succeeded
+
+pytestmark = pytest.mark.engine
+
+
+def preview(box, project):
+    # Were the program or the pack to fall back on a Python from outside the project, it would get one that fails.
+    env = {"PULUMI_PYTHON_CMD": shutil.which("false")}
+    return box.run(["pulumi", "preview", "--policy-pack", "policy", "--color", "never"], cwd=project, env=env)
+
+
+def assert_works(box, project):
+    output = succeeded(preview(box, project))
+    assert "aws:eks:NodeGroup" in output
+    assert "safe-eks@" in output
+    assert "not-verified" not in output
+    assert "1 passed in" in succeeded(box.run([project / "venv/bin/pytest"], cwd=project))
+    return output
+
+
+def make_project(box, tool, project, constraints, *flags):
+    succeeded(run(tool / "bin/safe-eks", "new", project, *flags, cwd=project.parent))
+    # What `pulumi install` does, but faster. The engine asks pip which plugins the program needs.
+    install(project / "venv", "pip", "--requirement", project / "requirements.txt", "--constraint", constraints)
+    succeeded(box.run(["pulumi", "stack", "select", "--create", "dev"], cwd=project))
+
+
+def test_from_a_wheel_with_every_dependency_at_its_lower_bound(box, wheel, tmp_path):
+    tool, project, constraints = tmp_path / "tool", tmp_path / "from-wheel", tmp_path / "lowest.txt"
+    bounds = lower_bounds(wheel)
+    constraints.write_text("".join(f"{name}=={version}\n" for name, version in bounds.items()))
+
+    install(tool, wheel, "--constraint", constraints)
+    bare = run(tool / "bin/safe-eks", "new", project)
+    assert (bare.returncode, project.exists()) == (2, False)
+    assert "[cli]" in bare.stderr
+
+    install(tool, f"{wheel}[doctor,policy]", "--constraint", constraints)
+    found = distributions(path=[str(next(tool.glob("lib/*/site-packages")))])
+    versions = {canonicalize_name(d.name): Version(d.version) for d in found}
+    assert {name: versions[name] for name in bounds} == {name: Version(least) for name, least in bounds.items()}
+    assert "--admin-cidr" in succeeded(run(tool / "bin/safe-eks", "new", "--help", env={"COLUMNS": "200"}))
+
+    flags = ["--ip-family", "ipv6", "--fargate", "--admin-cidr", "8.8.8.0/24", "--admin-cidr", "2600:1f14::/56"]
+    make_project(box, tool, project, constraints, *flags)
+    assert f"@ {wheel.as_uri()}" in (project / "requirements.txt").read_text()
+    assert "aws:eks:FargateProfile" in assert_works(box, project)
+
+
+def test_from_a_git_url(box, tree, tmp_path):
+    tool, project, lock = tmp_path / "tool", tmp_path / "from-git", tree / "requirements-dev.txt"
+    repository = shutil.copytree(tree, tmp_path / "repository")
+    env = {"PATH": os.environ["PATH"], "GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+
+    def git(*arguments):
+        identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
+        return succeeded(run("git", *identity, *arguments, cwd=repository, env=env)).strip()
+
+    git("init")
+    git("add", ".")
+    git("commit", "--message", "The working tree")
+    commit = git("rev-parse", "HEAD")
+    install(tool, f"pulumi-safe-eks[cli] @ git+{repository.as_uri()}", "--constraint", lock)
+    git("rm", "-r", "pulumi_safe_eks")
+    git("commit", "--message", "A later commit, which the project must not get")
+
+    make_project(box, tool, project, lock)
+    assert f"@ git+{repository.as_uri()}@{commit}\n" in (project / "requirements.txt").read_text()
+    assert "aws:eks:FargateProfile" not in assert_works(box, project)
+
+
+def test_plain_pulumi_new(box, tree, tmp_path, monkeypatch):
+    project = tmp_path / "plain.new"
+    project.mkdir()
+    monkeypatch.delitem(box.env, "SAFE_EKS_SOURCE", raising=False)
+    # pip takes the constraint as a URL, because it splits the variable at spaces.
+    env = PROXIES | {"PIP_COMPILE": "false", "PIP_CONSTRAINT": (tree / "requirements-dev.txt").as_uri()}
+    command = ["pulumi", "new", tree / "template", "--yes"]
+    succeeded(box.run(command, cwd=project, env=env | {"SAFE_EKS_SOURCE": tree.as_uri()}))
+
+    settings = yaml.safe_load((project / "Pulumi.dev.yaml").read_text())["config"]
+    assert settings["plain.new:kubernetesVersion"] == "1.36"
+    assert not settings.get("plain.new:adminCidrs")
+    assert_works(box, project)
+
+    # The pack is live: it stops a program that it should.
+    with (project / "__main__.py").open("a") as program:
+        program.write(OPEN_CLUSTER)
+    refused = preview(box, project)
+    assert refused.returncode != 0
+    assert "[mandatory]" in refused.stdout
+
+    # Without the variable, pip names it and stops. It never asks an index for the library.
+    python = project / "venv/bin/python"
+    succeeded(box.run([python, "-m", "pip", "uninstall", "--yes", "pulumi-safe-eks"]))
+    unset = box.run([python, "-m", "pip", "install", "--no-index", "--requirement", "requirements.txt"], cwd=project)
+    assert unset.returncode != 0
+    assert "${SAFE_EKS_SOURCE}" in unset.stderr
+    assert "No matching distribution" not in unset.stderr
+
+
+OPEN_CLUSTER = """
+import pulumi_aws as aws
+
+aws.eks.Cluster(
+    "open",
+    role_arn="arn:aws:iam::123456789012:role/eks",
+    vpc_config={"subnet_ids": network.private_subnet_ids, "public_access_cidrs": ["0.0.0.0/0"]},
+)
+"""

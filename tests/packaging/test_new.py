@@ -1,0 +1,219 @@
+"""`safe-eks new`, and the template's program under mocks."""
+
+import json
+import re
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+
+from pulumi_safe_eks import InvalidInputError
+from pulumi_safe_eks.cli import main, origin
+from pulumi_safe_eks.cli.failures import CannotRunError
+from pulumi_safe_eks.cli.scaffold import TEMPLATE, write_project
+from pulumi_safe_eks.testing import run_program
+
+ROOT = TEMPLATE.parent
+PROMPTS = yaml.safe_load((TEMPLATE / "Pulumi.yaml").read_text())["template"]["config"]
+COMMIT = "0123456789abcdef0123456789abcdef01234567"
+GIT = {"vcs_info": {"vcs": "git", "commit_id": COMMIT, "requested_revision": "main"}}
+
+
+@pytest.fixture
+def new(tmp_path, monkeypatch, capsys):
+    """Runs the command in an empty folder, and returns its exit code and output."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("COLUMNS", "200")
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["safe-eks", "new", *arguments])
+        with pytest.raises(SystemExit) as exited:
+            main()
+        return exited.value.code, "".join(capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def installed_from(tmp_path_factory, monkeypatch):
+    """Puts an installation with this direct_url.json first on the path."""
+
+    def record(direct_url):
+        info = tmp_path_factory.mktemp("site") / "pulumi_safe_eks-0.dist-info"
+        info.mkdir()
+        (info / "METADATA").write_text("Name: pulumi-safe-eks\nVersion: 0\n")
+        if direct_url is not None:
+            (info / "direct_url.json").write_text(json.dumps(direct_url))
+        monkeypatch.syspath_prepend(info.parent)
+
+    return record
+
+
+def read_yaml(path):
+    return yaml.safe_load(Path(path).read_text())
+
+
+def pinned_url(project):
+    return re.search(r"^pulumi-safe-eks\[cli,policy\] @ (.*)$", Path(project, "requirements.txt").read_text(), re.M)[1]
+
+
+def test_the_defaults_are_the_templates(new):
+    assert new("shop")[0] == 0
+
+    defaults = {key if ":" in key else f"shop:{key}": p["default"] for key, p in PROMPTS.items() if "default" in p}
+    assert read_yaml("shop/Pulumi.dev.yaml") == {"config": defaults}
+    assert read_yaml("shop/Pulumi.yaml").keys() == {"name", "description", "runtime"}
+    assert not [p for p in Path("shop").rglob("*") if p.is_file() and "${" in p.read_text()]
+    help_text = new("--help")[1]
+    for key in ("aws:region", "kubernetesVersion", "ipFamily", "instanceType"):
+        assert f"Default: {PROMPTS[key]['default']}." in help_text
+
+
+def test_flags_reach_the_resources(new):
+    flags = "--name my.shop --stack prod --region eu-west-1 --kubernetes-version 1.35 --ip-family ipv6 --fargate"
+    ranges = ["--admin-cidr", "8.8.8.0/24, 8.8.4.0/24", "--admin-cidr", "2600:1f14::/56"]
+    assert new("a/b", *flags.split(), *ranges, "--instance-type", "m7g.large")[0] == 0
+
+    stack = run_program("a/b", project="my.shop", stack="prod", config=read_yaml("a/b/Pulumi.prod.yaml")["config"])
+    cluster = stack.one("aws:eks/cluster:Cluster")
+    assert (cluster.inputs["name"], cluster.inputs["version"]) == ("my-shop-prod", "1.35")
+    assert ":eu-west-1:" in cluster.outputs["arn"]
+    assert cluster.inputs["kubernetesNetworkConfig"]["ipFamily"] == "ipv6"
+    assert cluster.inputs["vpcConfig"]["publicAccessCidrs"] == ["8.8.8.0/24", "8.8.4.0/24", "2600:1f14::/56"]
+    assert stack.one("aws:eks/nodeGroup:NodeGroup").inputs["instanceTypes"] == ["m7g.large"]
+    assert stack.one("aws:eks/fargateProfile:FargateProfile").inputs["selectors"][0]["namespace"] == "fargate"
+    assert [finding for finding in stack.check() if finding.level != "warning"] == []
+
+
+@pytest.mark.parametrize("ranges", ["8.8.8.0/24 8.8.4.0/24,", ["8.8.8.0/24", "8.8.4.0/24"]])
+def test_the_program_reads_ranges_as_text_or_a_list(new, ranges):
+    new("shop")
+    config = read_yaml("shop/Pulumi.dev.yaml")["config"] | {"adminCidrs": ranges}
+
+    cluster = run_program("shop", project="shop", config=config).one("aws:eks/cluster:Cluster")
+    assert cluster.inputs["vpcConfig"]["publicAccessCidrs"] == ["8.8.8.0/24", "8.8.4.0/24"]
+
+
+@pytest.mark.parametrize(
+    ("key", "answer"),
+    [("adminCidrs", "office"), ("ipFamily", "v6"), ("kubernetesVersion", "latest"), ("instanceType", "big")],
+)
+def test_the_program_names_a_bad_answer_to_a_prompt(new, key, answer):
+    new("shop")
+    config = read_yaml("shop/Pulumi.dev.yaml")["config"] | {f"shop:{key}": answer}
+
+    with pytest.raises(InvalidInputError, match=f"= '{answer}'"):
+        run_program("shop", project="shop", config=config)
+
+
+@pytest.mark.parametrize("name", ["true", "1e3", "1.10", "0o17", "null"])
+def test_names_and_versions_stay_text(new, name):
+    assert new(name, "--kubernetes-version", "1.40")[0] == 0
+
+    assert f'name: "{name}"\n' in Path(name, "Pulumi.yaml").read_text()
+    assert read_yaml(f"{name}/Pulumi.dev.yaml")["config"][f"{name}:kubernetesVersion"] == "1.40"
+
+
+@pytest.mark.parametrize(
+    ("flag", "value", "expected"),
+    [
+        ("--name", 'a"b', "Pass --name"),
+        ("--name", "aws", "another --name"),
+        ("--name", "x" * 99, "--name with --stack 'xxx"),
+        ("--stack", "../prod", "Pass --stack"),
+        ("--region", "us-west-2a", "--region 'us-west-2a'"),
+        ("--region", "", "--region ''"),
+        ("--kubernetes-version", "1.20", "--kubernetes-version '1.20': EKS no longer"),
+        ("--ip-family", "v6", "'v6' is not one of"),
+        ("--admin-cidr", "8.8.8.8", "Write 8.8.8.8/32"),
+        ("--admin-cidr", "10.0.0.0/8", "--admin-cidr '10.0.0.0/8': EKS refuses"),
+        ("--admin-cidr", "0.0.0.0/0", "whole internet"),
+        ("--admin-cidr", "2600:1f14::/56", "only an IPv6 cluster"),
+        ("--instance-type", "big\nkey: value", "--instance-type 'big\\nkey: value'"),
+        ("--source", "pulumi-safe-eks", "neither a URL nor a path"),
+        ("--source", "", "neither a URL nor a path"),
+        ("--source", ".", "nor the library's folder"),
+        ("--source", "file:///missing/library.whl", "does not exist"),
+        ("--source", "https://host.invalid/library.git", "--source git+https://host.invalid/library.git"),
+        ("--source", "ftp://me:hunter2@host.invalid/library.whl", "not a file, HTTP or git+ URL"),
+        ("--source", "git+https://me:hunter2/x@host.invalid/library", "malformed"),
+    ],
+)
+def test_bad_input_changes_nothing(new, tmp_path, flag, value, expected):
+    code, output = new("parent/shop", flag, value)
+
+    assert (code, list(tmp_path.iterdir())) == (2, [])
+    assert expected in output
+    assert "hunter2" not in output
+
+
+@pytest.mark.parametrize("folder", [".", "README.md", "missing/..", "README.md/shop"])
+def test_existing_files_are_left_alone(new, tmp_path, folder):
+    Path("README.md").write_text("mine")
+
+    assert new(folder, "--name", "shop")[0] == 2
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"README.md": "mine"}
+
+
+def test_an_empty_folder_is_used(new):
+    assert new(".")[0] == 0
+    assert read_yaml("Pulumi.yaml")["name"] == Path.cwd().name
+
+
+def test_a_failed_write_is_undone(tmp_path):
+    with pytest.raises(CannotRunError, match="Cannot write"):
+        write_project(tmp_path / "a" / "b", {"first": "", "policy/second": "", "x" * 300: ""})
+    assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    ("direct_url", "expected"),
+    [
+        ({"url": ROOT.as_uri(), "dir_info": {}}, ROOT.as_uri()),
+        ({"url": ROOT.as_uri(), "dir_info": {"editable": True}}, ROOT.as_uri()),
+        (
+            {"url": "https://me:hunter2@host.invalid/l.whl?sig=hunter2", "archive_info": {"hashes": {"sha256": "ab"}}},
+            "https://host.invalid/l.whl#sha256=ab",
+        ),
+        ({"url": "https://hunter2@host.invalid:8443/l", **GIT}, f"git+https://host.invalid:8443/l@{COMMIT}"),
+        ({"url": "https://host.invalid/l?token=hunter2", **GIT}, f"git+https://host.invalid/l@{COMMIT}"),
+        ({"url": "https://${TOKEN}@host.invalid/l", **GIT}, f"git+https://${{TOKEN}}@host.invalid/l@{COMMIT}"),
+        ({"url": "ssh://git:hunter2@host.invalid/l", **GIT}, f"git+ssh://git@host.invalid/l@{COMMIT}"),
+        (
+            {"url": "https://host.invalid/l", "subdirectory": "a b", **GIT},
+            f"git+https://host.invalid/l@{COMMIT}#subdirectory=a%20b",
+        ),
+    ],
+)
+def test_the_library_is_pinned_to_its_origin_without_credentials(new, installed_from, direct_url, expected):
+    installed_from(direct_url)
+    _, output = new("shop")
+
+    assert pinned_url("shop") == expected
+    assert "hunter2" not in output
+    assert ("credentials" in output) == ("hunter2" in direct_url["url"])
+
+
+@pytest.mark.parametrize("direct_url", [None, {}, {"url": "file:///deleted/library.whl", "archive_info": {}}])
+def test_an_unknown_or_vanished_origin_needs_source(new, installed_from, direct_url):
+    installed_from(direct_url)
+    code, output = new("shop")
+    assert (code, Path("shop").exists()) == (2, False)
+    assert "--source" in output
+
+    Path("my library.whl").touch()
+    assert new("shop", "--source", "my library.whl")[0] == 0
+    assert pinned_url("shop") == f"{Path.cwd().as_uri()}/my%20library.whl"
+
+
+def test_a_url_cannot_add_a_line_to_the_requirements():
+    assert origin.given_origin("git+https://host.invalid/l\nother ; x").url.isprintable()
+    assert " " not in origin.given_origin("git+https://host.invalid/l ; x").url
+
+
+def test_the_manual_gives_the_templates_defaults():
+    manual = (ROOT / "docs/template.md").read_text()
+    rows = re.findall(r"^\| `(\S+)` \| `--[^|]+\| `?([^ `]+)`? \|", manual, re.M)
+
+    assert dict(rows) == {key: prompt.get("default", "none") for key, prompt in PROMPTS.items()}
