@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+from ..knowledge.iam import CLUSTER_POLICIES
 from ..knowledge.managed_policies import DESCRIBE_INSTANCES, PULL_IMAGES
 from ..topology import AccessEntry, Cluster, Pool
 from .check import Check, Problem, Scope, doubts, listed, unknown
@@ -33,6 +34,9 @@ def _node_access(scope: Scope, cluster: Cluster) -> Iterator[Problem]:
             yield Problem(
                 same[-1].ref, message, "Keep one, and associate all the policies with it.", symptom=_DUPLICATE
             )
+    if cluster.role and (role := scope.topology.role(cluster.role)).allows(DESCRIBE_INSTANCES).is_no:
+        message = f"the cluster's role {role.ref} may not call {DESCRIBE_INSTANCES}, with which EKS looks up nodes"
+        yield Problem(role.ref, message, f"Attach {CLUSTER_POLICIES[0]}.", "warning")
     for pool in cluster.pools:
         yield from _role_is_enough(scope, pool)
         if _joins_by_itself(cluster, pool):

@@ -1,7 +1,7 @@
 """Turns many answers into one problem for each cause."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from ..knowledge.rules import ANY_ADDRESS
 from ..topology import Answer, Cause, Ref
@@ -41,7 +41,9 @@ class Blockages:
             message = f"{listed(found.sources)} cannot reach {listed(found.targets)}{ports}"
             rule = found.cause.missing_rule
             fix = " ".join(filter(None, (_rule_fix(rule, found.closed) if rule else "", found.cause.fix)))
-            yield Problem(resource, message, fix, level, text, found.symptom)
+            yield Problem(
+                resource, message, fix, level, text, found.symptom, replace(found.cause, traffic=found.closed)
+            )
         yield from self._doubts
 
 

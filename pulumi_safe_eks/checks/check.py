@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from ..topology import Answer, Cluster, DeclaredPort, Networks, Reach, Ref, Topology
+from ..topology import Answer, Cause, Cluster, DeclaredPort, Networks, Reach, Ref, Topology
 from .findings import Level
 
 
@@ -29,6 +29,7 @@ class Problem:
     level: Level = "error"
     blocked_by: str = ""
     symptom: str = ""  # the check's first, if empty
+    cause: Cause | None = None
 
 
 def unknown(resource: Ref, what: str) -> Problem:

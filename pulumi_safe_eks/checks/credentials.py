@@ -6,7 +6,13 @@ from dataclasses import replace
 from ..knowledge.addons import ADDONS, CNI, POD_IDENTITY_AGENT
 from ..knowledge.charts import OTHER_CNIS
 from ..knowledge.iam import CNI_IPV4_POLICY, CNI_LATE_ACTIONS, CNI_LATE_ACTIONS_SINCE, POD_IDENTITY_PRINCIPAL
-from ..knowledge.managed_policies import CNI_ACTIONS, POD_IDENTITY_ACTION, TELLING_ACTIONS
+from ..knowledge.managed_policies import (
+    CNI_ACTIONS,
+    MANAGED_POLICY_ACTIONS,
+    POD_IDENTITY_ACTION,
+    TELLING_ACTIONS,
+    WORKER_POLICY,
+)
 from ..topology import Cluster, Identity, Pool, Role, Workload
 from ..topology.answers import all_of
 from ..topology.placement import place
@@ -17,9 +23,11 @@ _OWN_ROLE = "Give it a role of its own, by a Pod Identity association or, on Far
 
 
 def identity_of(cluster: Cluster, namespace: str | None, account: str | None) -> Identity | None:
-    """IRSA comes first in the SDKs' credential chain. One whose names are unknown may be the account's."""
+    """IRSA comes first in the SDKs' credential chain. One whose names are unknown may be the account's, so its role
+    is not known."""
     found = [i for i in cluster.identities if i.namespace in (namespace, None) and i.service_account in (account, None)]
-    return min(found, key=lambda i: (i.service_account is None, i.kind != "irsa"), default=None)
+    best = min(found, key=lambda i: (i.service_account is None, i.kind != "irsa"), default=None)
+    return replace(best, role=None) if best and best.service_account is None else best
 
 
 def cni_identity(cluster: Cluster) -> Identity | None:
@@ -57,6 +65,17 @@ def _cni_role(cluster: Cluster, role: Role, version: tuple[int, ...] | str | Non
         fix = f"Attach {CNI_IPV4_POLICY} to the role." if cluster.ip_family == "ipv4" else ipv6_fix
         message = f"the VPC CNI's role {role.ref} may not call {listed(missing, most=8)}"
         yield Problem(role.ref, message, fix, blocked_by=joined.causes[0].text)
+    elif leaning := [
+        action for action in CNI_LATE_ACTIONS if action in answers and _leans_on_worker_policy(role, action)
+    ]:
+        message = f"the VPC CNI gets {listed(leaning)} only from {WORKER_POLICY}, so its own policy is out of date"
+        yield Problem(role.ref, message, "Add them to it before the CNI moves to a role of its own.", "warning")
+
+
+def _leans_on_worker_policy(role: Role, action: str) -> bool:
+    """The node's policy happens to hold the two actions that older copies of the CNI's lack."""
+    others = tuple(s for s in role.statements if s.actions != MANAGED_POLICY_ACTIONS[WORKER_POLICY])
+    return replace(role, statements=others).allows(action).is_no and role.allows(action).is_yes
 
 
 def _pod_credentials(scope: Scope, cluster: Cluster) -> Iterator[Problem]:
@@ -80,6 +99,8 @@ def _identity_works(scope: Scope, cluster: Cluster, identity: Identity) -> Itera
                 cluster.ref,
                 "service accounts use IRSA, but the cluster has no OIDC provider",
                 fix,
+                # Another stack may add one later, but nodes cannot wait that long for their CNI.
+                "error" if cni_identity(cluster) == identity else "warning",
                 symptom="InvalidIdentityToken: No OpenIDConnect provider found in your account.",
             )
         if role and role.trusts("sts:AssumeRoleWithWebIdentity") is False:

@@ -1,7 +1,9 @@
 """What the checks report."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
+
+from ..topology import Cause
 
 Level = Literal["error", "warning", "unverified"]
 
@@ -20,6 +22,7 @@ class Finding:
     blocked_by: str = ""
     symptom: str = ""
     fix: str = ""
+    cause: Cause | None = field(default=None, repr=False, compare=False)  # for tools; it may hold secrets
 
     def __str__(self) -> str:
         message = f"not verified: {self.message}" if self.level == "unverified" else self.message

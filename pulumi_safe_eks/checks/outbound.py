@@ -1,17 +1,18 @@
 """Compute reaches the API, AWS's services and, on IPv6, the outside."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from ..knowledge import flows
 from ..knowledge.addons import ADDONS, CNI
 from ..knowledge.endpoints import IMAGE_SERVICES, IRSA_SERVICE, NODE_SERVICES, POD_IDENTITY_SERVICE
 from ..knowledge.network import NAT64_PREFIX
-from ..topology import Cluster, Identity, Pool, Subnet, Workload
+from ..topology import Cluster, Identity, Peer, Pool, Subnet, Workload
 from ..topology.answers import YES, Answer, no, unverified
 from ..topology.filters import outside
 from ..topology.placement import place
 from ..topology.reach import HTTPS_TRAFFIC
-from ..topology.routing import default_routes, has_nat64, may_route_out
+from ..topology.routing import default_routes, has_nat64
 from .blockages import Blockages
 from .check import Check, Problem, Scope, unknown
 from .findings import Level
@@ -32,7 +33,7 @@ def _nodes_reach_api(scope: Scope, cluster: Cluster) -> Iterator[Problem]:
             blocker = f"VPC {vpc.ref}, which has {' and '.join(off)} off"
             yield Problem(vpc.ref, "nodes cannot register with the Kubernetes API", fix, blocked_by=blocker)
         elif None in attributes.values() or not vpc.amazon_dns:
-            yield unknown(vpc.ref, f"the DNS settings of VPC {vpc.ref}")
+            yield unknown(vpc.ref, "the VPC's DNS settings")
 
 
 def _nodes_reach_aws(scope: Scope, cluster: Cluster) -> Iterator[Problem]:
@@ -93,7 +94,8 @@ def _matching_egress(scope: Scope, pool: Pool) -> Answer:
     """Whatever the groups let out to the IPv4 internet, they should to the IPv6 one."""
     hops = scope.reach.hops
     open_on_ipv4 = hops.group_passage(pool.attachment, "egress", outside("ipv4")).sure
-    return hops.groups(pool.attachment, "egress", outside("ipv6"), "public addresses", open_on_ipv4)
+    all_of_it = replace(outside("ipv6"), fixed=False)
+    return hops.groups(pool.attachment, "egress", all_of_it, "public addresses", open_on_ipv4)
 
 
 def _matching_route(scope: Scope, subnet: Subnet) -> Answer:
@@ -102,7 +104,7 @@ def _matching_route(scope: Scope, subnet: Subnet) -> Answer:
         return unverified(subnet.ref, f"the routes of subnet {subnet.ref}")
     if default_routes(table, "ipv6") or not default_routes(table, "ipv4"):
         return YES
-    if may_route_out(table, "ipv6"):
+    if not table.complete or any(route.destination in (Peer(), Peer(family="ipv6")) for route in table.routes):
         return unverified(table.ref, f"the routes of route table {table.ref}")
     text = f"route table {table.ref}, which routes 0.0.0.0/0 but not ::/0"
     return no(table.ref, text, "Route ::/0 to an egress-only internet gateway.")

@@ -28,6 +28,7 @@ class Runner:
     def __init__(self, topology: Topology) -> None:
         self._topology = topology
         self._reach = Reach(topology.networks)
+        self._foreign_names = {cluster.ref.name for cluster in topology.clusters if not cluster.complete}
         secrets = sorted(filter(None, topology.secrets), key=len, reverse=True)
         self._secrets = re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, secrets))})(?!\w)") if secrets else None
 
@@ -66,6 +67,7 @@ class Runner:
             problem.blocked_by,
             symptom,
             problem.fix,
+            problem.cause,
         )
 
     def _is_blind(self, check: Check, cluster: Cluster | None) -> bool:
@@ -76,6 +78,10 @@ class Runner:
         if self._secrets is None:
             return finding
         hide = partial(self._secrets.sub, "[secret]")
+        if not finding.resource_id.startswith("urn:"):  # it is known only by a value from the stack
+            finding = replace(finding, resource=hide(finding.resource), resource_id=hide(finding.resource_id))
+        if finding.cluster in self._foreign_names:
+            finding = replace(finding, cluster=hide(finding.cluster))
         return replace(
             finding, message=hide(finding.message), blocked_by=hide(finding.blocked_by), fix=hide(finding.fix)
         )

@@ -8,6 +8,7 @@ from ..topology import Cluster, Pool, Workload
 from ..topology.placement import coredns_of, on_nodes, place_coredns
 from .check import Check, Problem, Scope, listed, unknown
 from .credentials import cni_identity
+from .findings import Level
 
 _NEVER_READY = "NodeCreationFailure: Unhealthy nodes in the kubernetes cluster."
 _DEGRADED = "The coredns add-on stays DEGRADED with InsufficientNumberOfReplicas, and fails after 20 minutes."
@@ -97,7 +98,8 @@ def _coredns(cluster: Cluster) -> Iterator[Problem]:
         yield unknown(coredns.ref, "whether any node that takes CoreDNS is running")
     elif not running:
         fix = "Give it a node group with nodes and no taint, or a Fargate profile for kube-system."
-        yield Problem(coredns.ref, "no pool can run CoreDNS", fix, symptom=_DEGRADED if installed else _NO_DNS)
+        level: Level = "warning" if placement.pools and not installed else "error"  # an empty group can be scaled up
+        yield Problem(coredns.ref, "no pool can run CoreDNS", fix, level, symptom=_DEGRADED if installed else _NO_DNS)
     elif installed and installed.source == "addon" and all(installed.ref.id in pool.waits_for for pool in running):
         message = f"{listed(running)} waits for the {COREDNS} add-on, which has nowhere else to run"
         yield Problem(

@@ -2,6 +2,8 @@
 
 from .iam import CNI_GRANTS
 
+WORKER_POLICY = "AmazonEKSWorkerNodePolicy"
+
 PULL_IMAGES = "ecr:BatchGetImage"
 DESCRIBE_INSTANCES = "ec2:DescribeInstances"
 POD_IDENTITY_ACTION = "eks-auth:AssumeRoleForPodIdentity"
@@ -39,7 +41,7 @@ MANAGED_POLICY_ACTIONS: dict[str, tuple[str, ...]] = {
     "AmazonEFSCSIDriverPolicy": ("elasticfilesystem:DescribeFileSystems",),
     "AmazonEKSFargatePodExecutionRolePolicy": (PULL_IMAGES,),
     "AmazonEKSWorkerNodeMinimalPolicy": (POD_IDENTITY_ACTION,),
-    "AmazonEKSWorkerNodePolicy": (
+    WORKER_POLICY: (
         DESCRIBE_INSTANCES,
         "ec2:DescribeInstanceTypes",
         *_GROUPS_AND_SUBNETS,

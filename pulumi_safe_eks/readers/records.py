@@ -57,7 +57,7 @@ UNKNOWN_MARKERS = frozenset(
 
 def decode_properties(properties: Mapping[str, object]) -> dict[str, object]:
     """Reads properties as the engine writes them, on the wire or in a state file."""
-    return {key: _decode(value) for key, value in properties.items()}
+    return {key: _decode(value) for key, value in properties.items() if key != "__defaults"}
 
 
 def _decode(value: object) -> object:

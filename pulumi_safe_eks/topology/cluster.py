@@ -118,6 +118,7 @@ class Workload:
     host_network: bool = False
     node_selector: Labels | None = field(default_factory=dict)  # None: placed by rules that we do not evaluate
     tolerations: tuple[str, ...] = ()  # taint keys, or "*"
+    runs_on: tuple[str, ...] = ()  # ids of the pools where its pods were seen
     compute_type: str | None = ""  # CoreDNS's setting
     version: tuple[int, ...] | Literal["default"] | None = "default"
     service_account: str | None = None  # set when it calls AWS

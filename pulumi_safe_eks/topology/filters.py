@@ -37,9 +37,10 @@ class Place:
     service: str | None = None
 
 
-def outside(family: IpFamily, service: str | None = None) -> Place:
-    """Somewhere on the internet, or an AWS service's public addresses."""
-    return Place(family, PUBLIC_ADDRESSES[family], fixed=True, service=service)
+def outside(family: IpFamily, service: str | None = None, but: Iterable[Network] = ()) -> Place:
+    """Somewhere on the internet, or an AWS service's public addresses. A VPC's own IPv6 range is public too."""
+    own = union(addresses(cidr) for cidr in but if f"ipv{cidr.version}" == family)
+    return Place(family, PUBLIC_ADDRESSES[family] - own or PUBLIC_ADDRESSES[family], fixed=True, service=service)
 
 
 def inside(networks: Networks, attachment: Attachment, subnet: Subnet, family: IpFamily) -> Place:

@@ -15,6 +15,12 @@ class Placement:
 
 
 def place(cluster: Cluster, workload: Workload) -> Placement:
+    placement = _by_rules(cluster, workload)
+    seen = tuple(pool for pool in cluster.pools if pool.ref.id in workload.runs_on)
+    return Placement(seen) if seen and not (placement.certain and placement.pools) else placement
+
+
+def _by_rules(cluster: Cluster, workload: Workload) -> Placement:
     """A Fargate profile that selects a pod takes it. Any other pod goes to the nodes that admit it."""
     selected = [(pool, _selects(pool, workload)) for pool in cluster.pools if pool.kind == "fargate"]
     if sure := tuple(pool for pool, selects in selected if selects):
@@ -65,6 +71,9 @@ def _matches(selector: Selector, workload: Workload) -> bool | None:
         return None
     if not selector_matches(selector.namespace, {}, workload.namespace, {}):
         return False
-    if selector.labels is None or (selector.labels and workload.labels is None):
+    if selector.labels is None:
         return None
+    if selector.labels and workload.labels is None:
+        only_for_coredns = selector.labels.items() & COREDNS_LABELS.items() and workload.name not in (COREDNS, "")
+        return False if only_for_coredns else None
     return selector_matches(selector.namespace, selector.labels, workload.namespace, workload.labels or {})

@@ -43,7 +43,7 @@ class Reach:
 
     def internet(self, source: Attachment, family: IpFamily, wanted: Spans = HTTPS_TRAFFIC) -> Answer:
         def from_subnet(subnet: Subnet) -> Answer:
-            return self._out(source, subnet, outside(family), wanted)
+            return self._out(source, subnet, outside(family, but=self.networks.vpc_of(subnet).cidrs), wanted)
 
         return self._remember((source, family, wanted), lambda: self.in_each_subnet(source, from_subnet))
 

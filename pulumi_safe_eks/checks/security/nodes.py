@@ -153,7 +153,7 @@ def _is_sweeping(statement: Statement) -> bool:
     "Move those permissions to a role for the one service account that needs them.",
 )
 def _role_privileges(scope: Scope, cluster: Cluster) -> Iterator[Problem]:
-    for role in (scope.topology.role(pool.role) for pool in cluster.pools if pool.role):
+    for role in (scope.topology.role(pool.role) for pool in cluster.pools if pool.role and pool.kind != "fargate"):
         if broad := [name for name in role.managed_policies if is_broad(name)]:
             yield Problem(role.ref, f"node role {role.ref} has {listed(broad)}")
         elif any(map(_is_sweeping, role.statements)):

@@ -31,7 +31,7 @@ def read_access(stack: Stack, clusters: Clusters, roles: RoleReader) -> None:
     for resource in stack.of("k8s.ServiceAccount", "k8s.ServiceAccountPatch"):
         metadata = resource["metadata"]
         if (arn := metadata["annotations"][ROLE_ANNOTATION]).is_set() and (draft := clusters.behind(resource)):
-            namespace, account = metadata["namespace"].text("default"), metadata["name"].text()
+            namespace, account = metadata["namespace"].text("default"), metadata["name"].text(resource.ref.name)
             draft.identities.append(Identity(resource.ref, "irsa", namespace, account, roles.find(arn).one))
 
 

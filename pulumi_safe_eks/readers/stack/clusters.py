@@ -21,10 +21,10 @@ from ...topology import (
     Workload,
 )
 from ..values import Value
-from .identify import primary_group_of
+from .identify import ip_family_of, primary_group_of
 from .index import EKS_CLUSTER, NONE, SAFE_CLUSTER, Found, Resource, Stack
 from .network import attach
-from .peers import range_list
+from .peers import PUBLIC_ADDRESS_OWNERS, range_list
 from .roles import RoleReader
 
 CONTROL_PLANE = "the control plane"
@@ -167,7 +167,7 @@ class Clusters:
             groups = NONE
         subnets = stack.find_all("subnet", config["subnetIds"])
         control_plane = attach(stack, groups.plus(Found((primary,))), subnets, config)
-        listed = [peer for peer, _ in range_list(stack, config["publicAccessCidrs"], None)]
+        listed = [peer for peer, _ in range_list(stack, config["publicAccessCidrs"], None, PUBLIC_ADDRESS_OWNERS)]
         log_types = resource["enabledClusterLogTypes"].texts()
         has_oidc = True if resource.urn in self._with_oidc else None
         if not has_oidc and None not in self._with_oidc and resource.is_new:
@@ -176,7 +176,7 @@ class Clusters:
             Ref(resource.urn, stack.display_name(resource)),
             replace(control_plane, fixed=True, label=CONTROL_PLANE),
             name=resource.computed("name").text(),
-            ip_family=_FAMILIES.get(resource["kubernetesNetworkConfig"]["ipFamily"].text("ipv4")),
+            ip_family=_FAMILIES.get(ip_family_of(stack, resource)),
             version=version_of(resource.computed("version")),
             complete=not resource.record.external,
             is_new=resource.is_new,

@@ -9,8 +9,8 @@ from ...knowledge.rules import ANY_ADDRESS, Direction, families_of
 from ...knowledge.tags import CLUSTER_TAG_PREFIX
 from ...topology import GroupRule, Match, Peer, Ref, SecurityGroup
 from ..values import Value
-from .identify import default_of, primary_group_of
-from .index import Found, Resource, Stack
+from .identify import default_of, ip_family_of, primary_group_of
+from .index import NONE, Found, Resource, Stack
 from .peers import TagReader, range_list, ranges, service_of
 
 DIRECTIONS: tuple[Direction, ...] = ("ingress", "egress")
@@ -34,7 +34,7 @@ def read_groups(stack: Stack, adopters: dict[str, Resource], tags: TagReader) ->
 
     added: dict[str, list[GroupRule]] = defaultdict(list)
     for resource in stack.of("ec2.SecurityGroupRule", *_VPC_RULES):
-        owners, rules_here = stack.find("group", resource["securityGroupId"]), list(reader.standalone(resource))
+        owners, rules_here = reader.group(resource, "securityGroupId"), list(reader.standalone(resource))
         for key in owners.all or groups:
             added[key] += [replace(_bound(r, key), certain=r.certain and key == owners.one) for r in rules_here]
     for key, more in added.items():
@@ -61,7 +61,7 @@ def _made_by_aws(stack: Stack, tags: TagReader) -> Iterator[tuple[str, SecurityG
     for cluster in stack.of("eks.Cluster"):
         key = primary_group_of(cluster)
         ref = Ref(cluster.urn, f"{stack.display_name(cluster)} (primary)")
-        ipv6 = cluster["kubernetesNetworkConfig"]["ipFamily"].text("ipv4") != "ipv4"
+        ipv6 = ip_family_of(stack, cluster) != "ipv4"
         rules = (*built_in_rules(key, ref, ipv6), GroupRule("egress", _ALL, Peer(group=key), ref, "built-in"))
         name = cluster.computed("name").text()
         own = {f"{CLUSTER_TAG_PREFIX}{name or ''}": "owned", "aws:eks:cluster-name": name}
@@ -86,6 +86,18 @@ class _RuleReader:
             for key in stack.find("prefix-list", entry["prefixListId"]).all:
                 self._entries[key].append(entry["cidr"])
 
+    def group(self, rule: Resource, key: str) -> Found:
+        """A pulumi-eks node group's rules name the cluster's own group with no dependency on it."""
+        stack = self._stack
+        found, component = stack.find("group", rule[key]), stack.eks_component(rule)
+        urn = component["cluster"].raw if component and found.untraced else None
+        owner = stack.resources.get(urn) if isinstance(urn, str) else None
+        for cluster in stack.descendants(owner) if owner else ():
+            if cluster.kind == "eks.Cluster":
+                own = stack.find_all("group", cluster["vpcConfig"]["securityGroupIds"])
+                return Found((primary_group_of(cluster),)) if own == NONE else own
+        return found
+
     def inline(self, group: Resource) -> Iterator[GroupRule]:
         for direction in DIRECTIONS:
             for item in group[direction]:
@@ -108,7 +120,7 @@ class _RuleReader:
                 blank = GroupRule(
                     direction, _match(rule.inputs, "protocol"), Peer(), rule.ref, certain=stated == direction
                 )
-                yield from self._classic(blank, rule.inputs, stack.find("group", rule["sourceSecurityGroupId"]))
+                yield from self._classic(blank, rule.inputs, self.group(rule, "sourceSecurityGroupId"))
 
     def _classic(self, blank: GroupRule, item: Value, groups: Found) -> Iterator[GroupRule]:
         peers = _groups(groups)

@@ -41,6 +41,12 @@ def primary_group_of(cluster: Resource) -> str:
     return cluster.urn + PRIMARY_SUFFIX
 
 
+def ip_family_of(stack: Stack, cluster: Resource) -> str | None:
+    """With Auto Mode, pulumi-eks leaves the whole network configuration unknown, so its own input is read."""
+    family, component = cluster["kubernetesNetworkConfig"]["ipFamily"], stack.eks_component(cluster)
+    return (component["ipFamily"] if component and family.is_unknown() else family).text("ipv4")
+
+
 def identify(stack: Stack) -> dict[str, Resource]:
     """Returns the resources that adopt a VPC's defaults, by the id of what they adopt."""
     for kind, holder in _BY_ID.items():
@@ -64,6 +70,9 @@ def identify(stack: Stack) -> dict[str, Resource]:
             "vpc", association["vpcId"]
         ).one:  # programs take the VPC's id from these, to wait for them
             stack.register("vpc", association, key=vpc, implied=True)
+    for association in stack.of("ec2.RouteTableAssociation"):  # and a subnet's from these
+        if subnet := stack.find("subnet", association["subnetId"]).one:
+            stack.register("subnet", association, key=subnet, implied=True)
     for cluster in stack.of("eks.Cluster"):
         primary = cluster.outputs["vpcConfig"]["clusterSecurityGroupId"].text()
         stack.register("group", cluster, primary, key=primary_group_of(cluster))

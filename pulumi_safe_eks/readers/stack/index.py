@@ -217,10 +217,12 @@ class Stack:
     def _candidates(self, directory: _Directory, value: Value) -> tuple[list[_Target], bool]:
         """The flag is False where only a component is known to be the source, and these are its parts."""
         sources = self.sources(value)
-        if direct := [directory.by_urn[source.urn] for source in sources if source.urn in directory.by_urn]:
+        direct = [directory.by_urn[source.urn] for source in sources if source.urn in directory.by_urn]
+        if not all(target.implied for target in direct):
             return direct, True
         parts = [part for source in sources if _is_component(source) for part in self.descendants(source)]
-        return [directory.by_urn[part.urn] for part in parts if part.urn in directory.by_urn], False
+        inside = [directory.by_urn[part.urn] for part in parts if part.urn in directory.by_urn]
+        return [*direct, *inside], not inside
 
     def stand_in(self, value: Value, what: str) -> str:
         """An id for something that the value means and that could not be traced."""

@@ -1,18 +1,15 @@
 """How instances are launched, from a launch template, a launch configuration or an instance."""
 
-import base64
-import binascii
-import re
 from dataclasses import dataclass, replace
 from typing import Literal
 
 from ...topology import Account, Imds, Machine
+from ..user_data import decode_user_data, holds_access_key
 from ..values import Value
 from .index import NONE, Found, Resource, Stack
 from .peers import TagReader
 from .roles import RoleReader
 
-_ACCESS_KEY = re.compile(r"\bAKIA[A-Z0-9]{16}\b|aws_secret_access_key\W{1,4}[A-Za-z0-9/+]{40}", re.IGNORECASE)
 _AS_SUBNET: Literal["as-subnet"] = "as-subnet"
 _JOINS_A_CLUSTER = ("/etc/eks/bootstrap.sh", "node.eks.aws/", "[settings.kubernetes]")
 _SSM_IMAGE_FAMILIES = {"amazon-linux-2023": "AL2023", "amazon-linux-2": "AL2", "bottlerocket": "BOTTLEROCKET"}
@@ -117,7 +114,8 @@ def _template(stack: Stack, roles: RoleReader, resource: Resource) -> Launch:
 
 
 def _launch(resource: Resource, disks: list[Value], image: Value) -> Launch:
-    user_data = _user_data(resource["userData"].otherwise(resource["userDataBase64"]))
+    given = resource["userData"].otherwise(resource["userDataBase64"]).raw
+    user_data = decode_user_data(given) if isinstance(given, str) else ""
     machine = Machine(
         resource.ref,
         resource.region,
@@ -126,7 +124,7 @@ def _launch(resource: Resource, disks: list[Value], image: Value) -> Launch:
         disks_use_customer_key=bool(disks) and all(disk["kmsKeyId"].is_set() for disk in disks),
         instance_types=resource["instanceType"].texts(),
         ami_type=_image_type(image),
-        credentials_in_user_data=bool(_ACCESS_KEY.search(user_data)),
+        credentials_in_user_data=holds_access_key(user_data),
     )
     return Launch(machine, user_data=user_data, resource=resource)
 
@@ -159,14 +157,6 @@ def _image_type(image: Value) -> str | None:
     if family and path.startswith("resolve:ssm:/aws/service/"):
         return f"{family}_{'ARM_64' if 'arm64' in path else 'x86_64'}"
     return "CUSTOM"
-
-
-def _user_data(value: Value) -> str:
-    text = value.raw if isinstance(value.raw, str) else ""
-    try:
-        return base64.b64decode(text, validate=True).decode(errors="replace")
-    except (binascii.Error, ValueError):
-        return text
 
 
 def read_accounts(stack: Stack) -> tuple[Account, ...]:

@@ -7,38 +7,34 @@ from ...topology import Peer
 from ..values import Value
 from .index import Resource, Stack
 
-_RANGE_OWNERS = (
-    "ec2.Vpc",
-    "ec2.Subnet",
-    "ec2.Eip",
-    "ec2.NatGateway",
-    "ec2.VpcIpv4CidrBlockAssociation",
-    "ec2.VpcIpv6CidrBlockAssociation",
-)
+PUBLIC_ADDRESS_OWNERS = ("ec2.Eip", "ec2.NatGateway")
+_PRIVATE_RANGE_OWNERS = ("ec2.Vpc", "ec2.Subnet", "ec2.VpcIpv4CidrBlockAssociation", "ec2.VpcIpv6CidrBlockAssociation")
 
 
-def ranges(stack: Stack, values: list[Value], family: IpFamily | None) -> list[tuple[Peer, bool]]:
-    """Each range, and whether it is certain. An unknown one is taken for that of the resource that it came from."""
+def ranges(
+    stack: Stack, values: list[Value], family: IpFamily | None, kinds: tuple[str, ...] = ()
+) -> list[tuple[Peer, bool]]:
+    """Each range, and whether it is certain. An unknown one is taken for that of the resource that it came from,
+    which `kinds` may narrow."""
+    kinds = kinds or (*_PRIVATE_RANGE_OWNERS, *(PUBLIC_ADDRESS_OWNERS if family != "ipv6" else ()))
     cidrs = [value.cidr() for value in values]
     found = [(Peer.of(cidr), True) for cidr in cidrs if cidr]
     if unknown := [value for value, cidr in zip(values, cidrs, strict=True) if cidr is None]:
-        sources = [source for source in stack.sources(unknown[0]) if source.kind in _RANGE_OWNERS]
-        owners = list(dict.fromkeys(_owner(stack, source) for source in sources if _can_have(source, family)))
-        certain = len(owners) <= len(unknown)
-        found += [(Peer(range_of=owner, family=family), certain) for owner in owners]
+        owners = list(dict.fromkeys(_owner(stack, s) for s in stack.sources(unknown[0]) if s.kind in kinds))
+        found += [(Peer(range_of=owner, family=family), len(owners) <= len(unknown)) for owner in owners]
         if len(owners) < len(unknown):
             found.append((Peer(family=family), False))
     return found
 
 
-def range_list(stack: Stack, value: Value, family: IpFamily | None) -> list[tuple[Peer, bool]]:
-    """A list that is unknown as a whole holds the range of everything that it came from."""
-    found = ranges(stack, value.items(), family)
-    return [(peer, certain or (value.is_unknown() and bool(peer.range_of))) for peer, certain in found]
-
-
-def _can_have(source: Resource, family: IpFamily | None) -> bool:
-    return family != "ipv6" or source.kind not in ("ec2.Eip", "ec2.NatGateway")
+def range_list(
+    stack: Stack, value: Value, family: IpFamily | None, kinds: tuple[str, ...] = ()
+) -> list[tuple[Peer, bool]]:
+    """A list that is unknown as a whole holds the range of everything that it came from, and perhaps more."""
+    found = ranges(stack, value.items(), family, kinds)
+    if value.is_unknown():
+        return [*((peer, True) for peer, _ in found if peer.range_of), (Peer(family=family), False)]
+    return found
 
 
 def _owner(stack: Stack, source: Resource) -> str:

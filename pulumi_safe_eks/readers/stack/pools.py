@@ -222,7 +222,12 @@ class PoolReader:
         stack, component = self._stack, self._stack.eks_component(resource)
         given = resource["subnetIds"].otherwise(resource["vpcZoneIdentifiers"])
         if component is None or (given.is_set() and not given.holds_unknown()):
-            return found
+            # One apply over public and private subnets may well be picking among them.
+            picking = (
+                given.is_unknown()
+                and len({is_public(self._networks, self._networks.subnet(key)) for key in found.sure}) > 1
+            )
+            return Found(possible=found.all, untraced=found.untraced) if picking else found
         everything = Found(draft.cluster.control_plane.subnets)
         if resource.kind == "eks.NodeGroup":
             return stack.find_all("subnet", component["subnetIds"]) if component["subnetIds"].is_set() else everything

@@ -43,7 +43,7 @@ def read_addons(stack: Stack, clusters: Clusters, roles: RoleReader) -> None:
             name,
             "addon",
             namespace,
-            called_ports=known.ports if known else None,
+            called_ports=_addon_ports(name, settings),
             host_network=bool(known and known.host_network),
             compute_type=settings["computeType"].text("") if name == COREDNS else "",
             version="default" if version.is_absent() else parse_release(version.text() or ""),
@@ -53,10 +53,10 @@ def read_addons(stack: Stack, clusters: Clusters, roles: RoleReader) -> None:
         draft.workloads.append(scheduled(workload, settings["controller"].otherwise(settings)))
         if (role := resource["serviceAccountRoleArn"]).is_set():
             draft.identities.append(
-                Identity(resource.ref, "irsa", namespace, workload.service_account, roles.find(role).one)
+                Identity(resource.ref, "irsa", namespace, workload.service_account or name, roles.find(role).one)
             )
         for item in resource["podIdentityAssociations"]:
-            account = item["serviceAccount"].text() or workload.service_account
+            account = item["serviceAccount"].text() or workload.service_account or name
             draft.identities.append(
                 Identity(resource.ref, "pod-identity", namespace, account, roles.find(item["roleArn"]).one)
             )
@@ -67,6 +67,15 @@ def read_addons(stack: Stack, clusters: Clusters, roles: RoleReader) -> None:
         if draft := clusters.behind(resource):
             text = f"the flows of pods that {resource.ref} gives groups of their own"
             stack.gaps.append(Gap(resource.ref, text, draft.cluster.ref.id))
+
+
+def _addon_ports(name: str, settings: Value) -> tuple[int, ...] | None:
+    """An add-on that is built from a chart takes that chart's setting for its port."""
+    if name not in ADDONS:
+        return None
+    chart = find_chart(name, "", None)
+    moved = [settings.at(each.port_setting) for each in (chart.listeners if chart else ()) if each.port_setting]
+    return tuple(port for value in moved if (port := value.number())) or ADDONS[name].ports
 
 
 def read_charts(stack: Stack, clusters: Clusters, roles: RoleReader) -> None:

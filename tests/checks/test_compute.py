@@ -1,0 +1,381 @@
+"""Roles, access, images, tags and the order of add-ons."""
+
+import json
+
+from tests.checks.builder import CNI, ECR, WORKER, Out, managed, policy
+from tests.checks.cases import API, WEBHOOKS, case
+
+FIVE_ACTIONS = (
+    "ec2:AssignIpv6Addresses",
+    "ec2:DescribeInstances",
+    "ec2:DescribeTags",
+    "ec2:DescribeNetworkInterfaces",
+    "ec2:DescribeInstanceTypes",
+    "ec2:CreateTags",
+)
+EBS = "service-role/AmazonEBSCSIDriverPolicy"
+CUSTOM_IMAGE = ["node-image"]
+
+
+@case("cni-permissions")
+def test_no_cni_policy(eks):
+    eks.node_role.inputs["managedPolicyArns"] = managed(WORKER, ECR)
+
+
+@case("cni-permissions", ipv6=True)
+def test_the_ipv4_policy_on_ipv6(eks):
+    eks.drop(eks.cni6)
+
+
+@case(ipv6=True)
+def test_wildcards_in_an_attached_policy(eks):
+    eks.drop(eks.cni6)
+    own = eks.add("iam.Policy", "own", name="own", policy=policy("EC2:Assign*"))
+    eks.add("iam.RolePolicyAttachment", "own", role=eks.node_role.id, policyArn=own.arn)
+
+
+@case(ipv6=True)
+def test_not_action(eks):
+    eks.cni6.inputs["policy"] = policy("iam:*", key="NotAction")
+
+
+@case("cni-permissions")
+def test_a_deny_wins(eks):
+    eks.node_role.inputs["inlinePolicies"] = [{"name": "no", "policy": policy("ec2:CreateNetwork*", effect="Deny")}]
+
+
+@case("cni-permissions")
+def test_a_boundary_narrows(eks):
+    eks.node_role.inputs["permissionsBoundary"] = eks.add(
+        "iam.Policy", "b", name="b", policy=policy("ecr:*", "ec2:Describe*")
+    ).arn
+
+
+@case(unverified=["cni-permissions"], ipv6=True)
+def test_someone_elses_policy(eks):
+    eks.drop(eks.cni6)
+    eks.add("iam.PolicyAttachment", "theirs", roles=["nodes"], policyArn="arn:aws:iam::123456789012:policy/theirs")
+
+
+def stale_policy_on_its_own_role(eks):
+    eks.cni.inputs["serviceAccountRoleArn"] = eks.irsa_role("cni").arn
+    eks.add("iam.RolePolicy", "stale", role="cni", policy=policy(*FIVE_ACTIONS))
+
+
+@case("cni-permissions", ipv6=True)
+def test_stale_ipv6_policy(eks):
+    stale_policy_on_its_own_role(eks)
+
+
+@case(ipv6=True)
+def test_stale_ipv6_policy_and_an_old_cni(eks):
+    stale_policy_on_its_own_role(eks)
+    eks.cni.inputs["addonVersion"] = "v1.19.2-eksbuild.1"
+
+
+@case(warns=["cni-permissions"], ipv6=True)
+def test_the_worker_policy_makes_up_for_a_stale_one(eks):
+    eks.node_role.inputs["managedPolicyArns"] = managed(WORKER, ECR)
+    eks.cni6.inputs["policy"] = policy(*FIVE_ACTIONS)
+
+
+def cni_by_pod_identity(eks):
+    eks.node_role.inputs["managedPolicyArns"] = managed(WORKER, ECR)
+    role = eks.pod_role("cni", CNI)
+    eks.add(
+        "eks.PodIdentityAssociation",
+        "cni",
+        clusterName="demo",
+        namespace="kube-system",
+        serviceAccount="aws-node",
+        roleArn=role.arn,
+    )
+
+
+@case()
+def test_cni_by_pod_identity(eks):
+    cni_by_pod_identity(eks)
+    eks.addon("eks-pod-identity-agent")
+
+
+@case("pod-credentials")
+def test_pod_identity_without_its_agent(eks):
+    cni_by_pod_identity(eks)
+
+
+@case("addon-order")
+def test_the_cnis_agent_waits_for_the_nodes(eks):
+    cni_by_pod_identity(eks)
+    eks.addon("eks-pod-identity-agent", after=[eks.coredns])
+
+
+@case()
+def test_ebs_by_irsa(eks):
+    eks.addon("aws-ebs-csi-driver", serviceAccountRoleArn=eks.irsa_role("ebs", EBS).arn)
+
+
+@case("pod-credentials", modes=["preview"])
+def test_irsa_without_a_provider(eks):
+    eks.cni.inputs["serviceAccountRoleArn"] = eks.irsa_role("cni", CNI).arn
+    eks.drop(eks.oidc)
+
+
+@case("pod-credentials")
+def test_a_role_that_does_not_trust_pods(eks):
+    eks.addon("eks-pod-identity-agent")
+    association = {"serviceAccount": "ebs-csi-controller-sa", "roleArn": eks.role("ebs", EBS).arn}
+    eks.addon("aws-ebs-csi-driver", podIdentityAssociations=[association])
+
+
+@case(unverified=[WEBHOOKS])
+def test_another_addons_role_is_not_the_cnis(eks):
+    eks.addon("mystery", serviceAccountRoleArn=eks.irsa_role("mystery").arn)
+
+
+@case(warns=["addon-order"])
+def test_a_cluster_scaled_to_zero(eks):
+    eks.drop(eks.coredns)
+    del eks.cluster.inputs["bootstrapSelfManagedAddons"]
+    eks.pool.inputs["scalingConfig"]["desiredSize"] = 0
+
+
+@case()
+def test_ebs_by_the_node_role_at_two_hops(eks):
+    eks.addon("aws-ebs-csi-driver")
+    eks.imds["httpPutResponseHopLimit"] = 2
+    eks.node_role.inputs["managedPolicyArns"] += managed(EBS)
+
+
+@case("pod-credentials")
+def test_ebs_by_the_node_role_at_one_hop(eks):
+    eks.addon("aws-ebs-csi-driver")
+    eks.node_role.inputs["managedPolicyArns"] += managed(EBS)
+
+
+@case("pod-credentials")
+def test_two_hops_to_a_role_that_may_not(eks):
+    eks.addon("aws-ebs-csi-driver")
+    eks.imds["httpPutResponseHopLimit"] = 2
+
+
+@case("pod-credentials")
+def test_pod_identity_on_fargate(eks):
+    eks.fargate("app*")
+    eks.addon("eks-pod-identity-agent")
+    eks.add(
+        "eks.PodIdentityAssociation",
+        "app",
+        clusterName="demo",
+        namespace="apps",
+        serviceAccount="app",
+        roleArn=eks.pod_role("app").arn,
+    )
+
+
+@case("addon-order")
+def test_no_cni(eks):
+    eks.drop(eks.cni)
+
+
+@case()
+def test_another_cni(eks):
+    eks.drop(eks.cni, eks.proxy)
+    eks.release("cilium")
+
+
+@case()
+def test_eks_installs_its_own_addons(eks):
+    eks.drop(eks.proxy, eks.coredns)
+    eks.pool.after, eks.cni.after = [], [eks.pool]
+    del eks.cluster.inputs["bootstrapSelfManagedAddons"]
+
+
+@case("addon-order")
+def test_nodes_wait_for_coredns(eks):
+    eks.coredns.after, eks.pool.after = [], [eks.coredns]
+
+
+@case("addon-order")
+def test_every_node_is_tainted(eks):
+    eks.pool.inputs["taints"] = [{"key": "gpu", "effect": "NO_SCHEDULE"}]
+
+
+@case()
+def test_a_taint_that_coredns_tolerates(eks):
+    eks.pool.inputs["taints"] = [{"key": "CriticalAddonsOnly", "effect": "NO_SCHEDULE"}]
+
+
+@case("addon-order")
+def test_no_node_runs(eks):
+    eks.pool.inputs["scalingConfig"]["desiredSize"] = 0
+
+
+def fargate_only(eks, namespace):
+    eks.drop(eks.pool, eks.cni, eks.proxy)
+    eks.fargate(namespace)
+    eks.coredns.inputs["configurationValues"] = json.dumps({"computeType": "Fargate"})
+
+
+@case()
+def test_fargate_only(eks):
+    fargate_only(eks, "kube-*")
+
+
+@case("addon-order")
+def test_no_profile_takes_coredns(eks):
+    fargate_only(eks, "apps")
+
+
+@case()
+def test_auto_mode_needs_no_addon(eks):
+    eks.drop(eks.pool, eks.cni, eks.proxy, eks.coredns)
+    role = eks.role("auto", "AmazonEKSWorkerNodeMinimalPolicy", ECR)
+    eks.cluster.inputs["computeConfig"] = {"enabled": True, "nodePools": ["general-purpose"], "nodeRoleArn": role.arn}
+
+
+@case(unverified=CUSTOM_IMAGE)
+def test_self_managed(eks):
+    eks.scaling_group()
+
+
+@case("node-access", unverified=CUSTOM_IMAGE)
+def test_the_wrong_type_of_entry(eks):
+    eks.scaling_group(entry="STANDARD")
+
+
+@case(unverified=CUSTOM_IMAGE)
+def test_a_role_shared_with_a_managed_group(eks):
+    eks.scaling_group(entry=None)
+    eks.profile.inputs["role"] = "nodes"
+
+
+def aws_auth(eks, mode, role_name):
+    eks.scaling_group(entry=None)
+    eks.cluster.inputs["accessConfig"]["authenticationMode"] = mode
+    role = getattr(eks, role_name)
+    text = Out(role, f"- rolearn: {role.arn.value}\n  groups: [system:bootstrappers, system:nodes]\n")
+    eks.k8s("core/v1:ConfigMap", "auth", metadata={"name": "aws-auth"}, data={"mapRoles": text})
+
+
+@case(unverified=CUSTOM_IMAGE)
+def test_aws_auth(eks):
+    aws_auth(eks, "CONFIG_MAP", "worker_role")
+
+
+@case("node-access", unverified=CUSTOM_IMAGE)
+def test_aws_auth_maps_another_role(eks):
+    aws_auth(eks, "API_AND_CONFIG_MAP", "node_role")
+
+
+@case("node-access", unverified=CUSTOM_IMAGE)
+def test_aws_auth_is_ignored_in_api_mode(eks):
+    aws_auth(eks, "API", "worker_role")
+
+
+@case("node-access")
+def test_two_entries(eks):
+    admin = eks.role("admin")
+    eks.entry(admin, "STANDARD")
+    eks.entry(admin, "STANDARD")
+
+
+@case("node-access")
+def test_an_entry_that_eks_makes_too(eks):
+    eks.entry(eks.node_role)
+
+
+@case()
+def test_an_entry_that_comes_first(eks):
+    eks.pool.after.append(eks.entry(eks.node_role))
+
+
+@case(API, unverified=None)
+def test_a_launch_configuration(eks):
+    group = eks.scaling_group()
+    closed = eks.group("closed")
+    eks.rule(closed.id, "10.0.0.0/16")
+    eks.rule(closed.id, "0.0.0.0/0", way="Egress")
+    eks.rule(eks.nodes.id, closed.id)
+    configuration = eks.add(
+        "ec2.LaunchConfiguration", "old", name="old", securityGroups=[closed.id], iamInstanceProfile="profile"
+    )
+    del group.inputs["launchTemplate"]
+    group.inputs["launchConfiguration"] = configuration.id
+
+
+@case("node-image")
+def test_mixed_instances_of_two_architectures(eks):
+    group = eks.scaling_group()
+    specification = {"launchTemplateId": group.inputs.pop("launchTemplate")["id"]}
+    overrides = [{"instanceType": "m7g.large"}, {"instanceType": "m7i.large"}]
+    group.inputs["mixedInstancesPolicy"] = {
+        "launchTemplate": {"launchTemplateSpecification": specification, "overrides": overrides}
+    }
+
+
+def karpenter(eks):
+    role = eks.role("karpenter", WORKER, CNI, ECR)
+    for resource in (eks.nodes, *eks.private):
+        resource.inputs.setdefault("tags", {})["karpenter.sh/discovery"] = "demo"
+    terms = [{"tags": {"karpenter.sh/discovery": "demo"}}]
+    spec = {"role": "karpenter", "subnetSelectorTerms": terms, "securityGroupSelectorTerms": terms}
+    eks.k8s("karpenter.k8s.aws/v1:EC2NodeClass", "default", spec=spec)
+    return role
+
+
+@case()
+def test_karpenter(eks):
+    eks.entry(karpenter(eks))
+
+
+@case("node-access")
+def test_karpenter_without_an_entry(eks):
+    karpenter(eks)
+
+
+@case("one-cluster-tag")
+def test_karpenter_discovers_the_primary_group_too(eks):
+    eks.entry(karpenter(eks))
+    eks.add("ec2.Tag", "tag", resourceId=eks.primary, key="karpenter.sh/discovery", value="demo")
+
+
+@case("node-image")
+def test_the_default_image_is_x86(eks):
+    eks.template.inputs["instanceType"] = "t4g.large"
+
+
+@case("node-image")
+def test_amazon_linux_2(eks):
+    eks.pool.inputs["amiType"] = "AL2_x86_64"
+
+
+@case("node-image", ipv6=True)
+def test_xen_on_ipv6(eks):
+    eks.pool.inputs["instanceTypes"] = ["m4.large"]
+
+
+@case("imds-tags")
+def test_tags_by_the_accounts_default(eks):
+    del eks.imds["instanceMetadataTags"]
+    eks.add("ec2.InstanceMetadataDefaults", "defaults", instanceMetadataTags="enabled")
+
+
+@case(warns=["imds-tags"])
+def test_a_managed_group_may_not_override_the_default(eks):
+    eks.add("ec2.InstanceMetadataDefaults", "defaults", instanceMetadataTags="enabled")
+
+
+@case("imds-tags")
+def test_another_instance_with_an_illegal_key(eks):
+    eks.add("ec2.Instance", "bastion", metadataOptions={"instanceMetadataTags": "enabled"}, tags={"team/owner": "x"})
+
+
+@case()
+def test_another_instance_with_legal_keys(eks):
+    eks.add("ec2.Instance", "bastion", metadataOptions={"instanceMetadataTags": "enabled"}, tags={"team": "a/b"})
+
+
+@case(unverified=None)
+def test_a_cluster_defined_elsewhere(eks):
+    eks.drop(eks.cluster, eks.cni, eks.proxy, eks.coredns, eks.from_api)
+    eks.rule(eks.nodes.id, "sg-theirs", 10250)

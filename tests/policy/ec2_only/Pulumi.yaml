@@ -1,0 +1,2 @@
+name: ec2-only
+runtime: python
