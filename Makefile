@@ -34,7 +34,7 @@ docs: .venv/installed
 	$(BIN)/python -m tools.generate_docs
 
 baseline: setup
-	$(BIN)/python -m tools.baseline
+	$(BIN)/python -m tests.promises.record
 
 lock: .venv/installed
 	$(BIN)/uv pip compile --quiet pyproject.toml --all-extras --group dev --universal --python-version 3.10 \

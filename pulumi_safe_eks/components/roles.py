@@ -102,11 +102,12 @@ def grants_document(scope: Scope, grants: pulumi.Input[Sequence[Grant]]) -> Outp
             {
                 "Effect": "Allow",
                 "Action": sorted(grant.actions),
-                "Resource": [resource.replace("{partition}", str(known["partition"])) for resource in grant.resources],
+                "Resource": grant.resources,
                 **({"Condition": grant.conditions} if grant.conditions else {}),
             }
             for grant in known["grants"]
         ]
-        return json.dumps({"Version": "2012-10-17", "Statement": statements}, sort_keys=True)
+        text = json.dumps({"Version": "2012-10-17", "Statement": statements}, sort_keys=True)
+        return text.replace("arn:{partition}:", f"arn:{known['partition']}:")
 
     return Output.all(partition=scope.account.partition, grants=grants).apply(render)

@@ -10,7 +10,7 @@ Conditions = Mapping[str, Mapping[str, str | list[str]]]
 
 @dataclass(frozen=True)
 class Grant:
-    """Actions on resources. `{partition}` in a resource stands for the account's partition."""
+    """Actions on resources. `{partition}` in an ARN stands for the account's partition."""
 
     actions: tuple[str, ...]
     resources: tuple[str, ...] = ("*",)

@@ -1,4 +1,5 @@
 import json
+import re
 
 import pulumi
 import pytest
@@ -177,7 +178,7 @@ def test_one_boundary_path_and_prefix_reach_every_role_and_no_partition_is_liter
         assert role.inputs["path"] == ("/" if role.name.endswith("fargate") else "/x/")
         assert role.inputs["namePrefix"].startswith("corp-")
         assert len(role.inputs["namePrefix"]) <= 64 - 26
-    assert "arn:aws:" not in json.dumps([r.inputs for r in stack.resources])
+    assert set(re.findall(r"arn:([^:]*):", json.dumps([r.inputs for r in stack.resources]))) == {"aws-cn"}
 
 
 def test_own_roles_and_keys_are_used_and_left_alone():

@@ -247,6 +247,6 @@ def test_with_resources(program, message):
 
 
 def test_a_bad_secret_is_not_shown():
-    with pytest.raises(pulumi.RunError, match=r"public_access_cidrs\[0\] = \[secret\]") as error:
+    with pytest.raises(pulumi.RunError, match=r"public_access_cidrs = \[secret\]") as error:
         run_program(lambda: cluster(public_access_cidrs=pulumi.Output.secret(["52.94.0.7/24"])))
     assert "52.94" not in str(error.value)
