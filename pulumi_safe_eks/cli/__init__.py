@@ -1,5 +1,6 @@
 """The `safe-eks` command."""
 
+import io
 import sys
 
 from .failures import COULD_NOT_RUN, CannotRunError, require_extra
@@ -13,4 +14,6 @@ def main() -> None:
         sys.exit(COULD_NOT_RUN)
     from .app import app  # only now, because a base install lacks what it imports
 
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a name may hold what the terminal's encoding lacks
+        sys.stdout.reconfigure(errors="backslashreplace")
     app(prog_name="safe-eks")

@@ -1,12 +1,35 @@
 """The commands. Each imports what is slow to load only when it runs, so that --help stays quick."""
 
-from typing import Annotated
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from enum import Enum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 
+from .failures import COULD_NOT_RUN, CannotRunError, require_extra
+from .formats import printable
 from .new import new
 
+if TYPE_CHECKING:
+    from .report import Report
+
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+
+class Format(str, Enum):
+    TEXT = "text"
+    JSON = "json"
+    SARIF = "sarif"
+    MERMAID = "mermaid"
+
+
+FormatOption = Annotated[Format, typer.Option("--format", help="How to write the report.")]
+ConfigOption = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="The policy pack's config file, for its waivers and levels.")
+]
 
 
 def _show_version(wanted: bool) -> None:
@@ -17,13 +40,118 @@ def _show_version(wanted: bool) -> None:
         raise typer.Exit
 
 
+def _show_policy(wanted: bool) -> None:
+    if wanted:
+        from importlib.resources import files
+
+        typer.echo((files("pulumi_safe_eks.readers.aws") / "policy.json").read_text(encoding="utf-8"), nl=False)
+        raise typer.Exit
+
+
 @app.callback()
 def _options(
     version: Annotated[
         bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Print the version and exit.")
     ] = False,
 ) -> None:
-    """Find out whether an EKS cluster will work, and why not."""
+    """Find out whether an EKS cluster will work, and why not.
+
+    Exits with 0 when there is no error, 1 when there is one, and 2 when it could not run.
+    """
+
+
+@app.command()
+def doctor(
+    cluster: Annotated[
+        str | None, typer.Argument(help="A name or an ARN. Without one, checks that the region is ready for a cluster.")
+    ] = None,
+    region: Annotated[str | None, typer.Option(help="Default: AWS_REGION, or the profile's.")] = None,
+    profile: Annotated[str | None, typer.Option(help="Default: the usual AWS credential chain.")] = None,
+    kubeconfig: Annotated[Path | None, typer.Option(metavar="FILE", help="Default: the one that kubectl uses.")] = None,
+    context: Annotated[str | None, typer.Option(help="Default: one that points at the cluster.")] = None,
+    config: ConfigOption = None,
+    output: FormatOption = Format.TEXT,
+    print_policy: Annotated[
+        bool,
+        typer.Option("--print-policy", callback=_show_policy, help="Print the IAM policy that it needs and exit."),
+    ] = False,
+) -> None:
+    """Find the cause on a live cluster, whoever built it. It only reads."""
+    with _one_line_failures():
+        require_extra("doctor", "doctor")
+        from .doctor import examine_cluster, examine_region, open_kubeconfig
+        from .offline import load_settings
+
+        settings = load_settings(config)
+        if cluster is None:
+            _finish(examine_region(region, profile, settings, _progress), output)
+        kubernetes = open_kubeconfig(kubeconfig, context)
+        _finish(examine_cluster(cluster, region, profile, kubernetes, settings, _progress), output)
+
+
+@app.command()
+def check(
+    file: Annotated[str, typer.Argument(help="What `pulumi stack export` wrote, or - for standard input.")],
+    config: ConfigOption = None,
+    output: FormatOption = Format.TEXT,
+) -> None:
+    """Run the checks on a Pulumi stack's state, offline."""
+    with _one_line_failures():
+        from .offline import check_export, load_settings
+
+        _finish(check_export(file, load_settings(config)), output)
+
+
+@app.command(context_settings={"ignore_unknown_options": True})  # a pasted error may hold a word such as --flag
+def explain(
+    query: Annotated[
+        list[str] | None,
+        typer.Argument(
+            help="A check's name, an error message, or - for standard input. Without one, lists the checks."
+        ),
+    ] = None,
+) -> None:
+    """Give a check's reason and fix, or find the check from a symptom."""
+    with _one_line_failures():
+        from ..checks import CHECKS
+        from .explain import find_checks, read_pasted
+        from .formats.terminal import Terminal
+
+        terminal = Terminal()
+        if not query:
+            terminal.checks(list(CHECKS.values()))
+        for found in find_checks(read_pasted() if query == ["-"] else " ".join(query)) if query else ():
+            terminal.check(found)
 
 
 app.command()(new)
+
+
+def _finish(report: "Report", output: Format) -> NoReturn:
+    from .formats.data import as_json, as_sarif
+    from .formats.mermaid import as_mermaid
+    from .formats.terminal import Terminal
+
+    if output is Format.TEXT:
+        Terminal().report(report)
+    else:
+        typer.echo({Format.JSON: as_json, Format.SARIF: as_sarif, Format.MERMAID: as_mermaid}[output](report))
+    raise typer.Exit(report.exit_code)
+
+
+def _progress(text: str) -> None:
+    print(printable(text), file=sys.stderr, flush=True)
+
+
+@contextmanager
+def _one_line_failures() -> Iterator[None]:
+    """A fault of ours must exit with 2 as well: Python's own 1 would pass for a finding."""
+    try:
+        yield
+    except (typer.Exit, BrokenPipeError):
+        raise
+    except Exception as error:
+        is_ours = not isinstance(error, CannotRunError)
+        reason = f"stopped on a fault of its own, {type(error).__name__}: {error}" if is_ours else str(error)
+        print(f"safe-eks: {printable(reason.strip())}", file=sys.stderr)
+        raise typer.Exit(COULD_NOT_RUN) from None

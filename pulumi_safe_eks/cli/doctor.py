@@ -1,0 +1,81 @@
+"""`safe-eks doctor`: reads a live cluster or region, and runs the checks on it."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from ..checks import Finding, Settings, run_checks
+from ..checks.conflicts import RULE_CONFLICTS
+from ..checks.findings import CONNECTIVITY_WARNINGS
+from ..checks.run import carrier_of, is_shown
+from ..readers.aws.account import read_region
+from ..readers.aws.api import Aws, AwsAccessError
+from ..readers.aws.cluster import read_cluster
+from ..readers.kubernetes import KubernetesReader
+from ..readers.kubernetes.kubeconfig import Kubeconfig, KubeconfigError
+from ..topology import Topology
+from .failures import CannotRunError
+from .fixes import ClusterFixes, account_fix
+from .readiness import region_findings
+from .report import Report, arranged
+
+Progress = Callable[[str], None]
+
+_ARN = re.compile(r"arn:[a-z-]+:eks:(?P<region>[a-z0-9-]+):\d{12}:cluster/(?P<name>.+)")
+
+
+def open_kubeconfig(path: Path | None, context: str | None) -> KubernetesReader:
+    """What was asked for by name must exist. The default kubeconfig may be missing or broken."""
+    if not path and not context:
+        return KubernetesReader()
+    try:
+        kubeconfig = Kubeconfig([path]) if path else Kubeconfig.from_environment()
+    except KubeconfigError as error:
+        raise CannotRunError(f"T{str(error)[1:]}.") from None
+    if context and not kubeconfig.has_context(context):
+        raise CannotRunError(f'The kubeconfig has no context "{context}". See: kubectl config get-contexts')
+    return KubernetesReader(kubeconfig, context)
+
+
+def examine_cluster(
+    name: str, region: str | None, profile: str | None, kubernetes: KubernetesReader, settings: Settings, say: Progress
+) -> Report:
+    arn = _ARN.fullmatch(name)
+    if arn and region not in (None, arn["region"]):
+        raise CannotRunError(f"The ARN is in {arn['region']}, but --region is {region}. Leave --region out.")
+    try:
+        aws = Aws(arn["region"] if arn else region, profile)
+        live = read_cluster(aws, arn["name"] if arn else name, kubernetes, say)
+    except AwsAccessError as error:
+        raise CannotRunError(str(error)) from None
+    cluster = live.topology.clusters[0]
+    if arn and cluster.ref.id != name:
+        raise CannotRunError(f"These credentials see {cluster.ref.id}, which is in another account. Give --profile.")
+
+    # AWS has accepted the rules that exist, under whatever quota the account has.
+    findings = [finding for finding in run_checks(live.topology, settings) if finding.check != RULE_CONFLICTS.name]
+    reported = (
+        Finding(CONNECTIVITY_WARNINGS, "warning", cluster.ref.name, each.resource.name, each.resource.id, each.text)
+        for each in live.complaints
+    )
+    entries = map(ClusterFixes(live, aws.options).entry, [*findings, *_as_configured(reported, settings)])
+    return Report(f"cluster {cluster.ref.name} in {aws.region}", live.topology, arranged(entries, settings))
+
+
+def examine_region(region: str | None, profile: str | None, settings: Settings, say: Progress) -> Report:
+    try:
+        aws = Aws(region, profile)
+        found = read_region(aws, say)
+    except AwsAccessError as error:
+        raise CannotRunError(str(error)) from None
+    entries = (account_fix(finding, aws.options) for finding in _as_configured(region_findings(found), settings))
+    return Report(f"the account in {aws.region}", Topology(), arranged(entries, settings))
+
+
+def _as_configured(findings: Iterable[Finding], settings: Settings) -> Iterator[Finding]:
+    """Applies waivers and levels to what the doctor finds beyond the checks."""
+    for finding in findings:
+        if is_shown(finding, settings) and settings.enforcement_of(finding.check) != "disabled":
+            blocks = settings.enforcement_of(carrier_of(finding)) in ("mandatory", "remediate")
+            yield finding if finding.level == "unverified" else replace(finding, level="error" if blocks else "warning")

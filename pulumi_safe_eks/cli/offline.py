@@ -1,0 +1,37 @@
+"""`safe-eks check`, and the config file that it shares with `doctor`."""
+
+import sys
+from pathlib import Path
+
+from ..checks import Settings, SettingsError, parse_settings, run_checks
+from ..readers.export import MAX_EXPORT_BYTES, read_export
+from ..readers.files import UnreadableError, parse_json, read_file, read_stream
+from ..readers.stack import read_stack
+from .failures import CannotRunError
+from .report import Entry, Report, arranged
+
+MAX_CONFIG_BYTES = 16 * 2**20
+
+
+def load_settings(path: Path | None) -> Settings:
+    try:
+        return parse_settings(parse_json(read_file(path, MAX_CONFIG_BYTES))) if path else Settings()
+    except UnreadableError as error:
+        raise CannotRunError(f"{path} {error}") from None
+    except SettingsError as error:
+        raise CannotRunError(f"{path}: {error}") from None
+
+
+def check_export(file: str, settings: Settings) -> Report:
+    is_piped = file == "-"
+    name = "standard input" if is_piped else file
+    try:
+        text = read_stream(sys.stdin.buffer, MAX_EXPORT_BYTES) if is_piped else read_file(Path(file), MAX_EXPORT_BYTES)
+        records = read_export(text)
+    except UnreadableError as error:
+        raise CannotRunError(f"{name} {error}") from None
+    topology = read_stack(records)
+    if not topology.clusters:
+        raise CannotRunError(f"{name} has no EKS cluster in its {len(records)} resources. Is it the right stack?")
+    entries = arranged(map(Entry, run_checks(topology, settings)), settings)
+    return Report(name, topology, entries, None if is_piped else file)

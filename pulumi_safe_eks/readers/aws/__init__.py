@@ -1,0 +1,1 @@
+"""Reads a live cluster, or a region that is to get one, with calls that only read."""

@@ -1,0 +1,82 @@
+"""Every call that the reader can make. All of them only read, and policy.json allows exactly these."""
+
+from dataclasses import dataclass
+from enum import Enum
+
+# A list that cannot be read must not pass for an empty one, so each names the checks that go by absence from it.
+_NEED_ALL_COMPUTE = ("addon-order", "pods-reach-dns", "pod-credentials")
+_NEED_ALL_ADDONS = ("addon-order", "cni-permissions", "pod-credentials")
+_NEED_ALL_IDENTITIES = ("cni-permissions", "pod-credentials")
+
+
+@dataclass(frozen=True)
+class Operation:
+    action: str  # as in IAM, which for these is also the service and the operation
+    result: str | None  # the response's member that is wanted, if it is just one
+    subject: str  # what stays unknown if it fails
+    blinds: tuple[str, ...] = ()
+
+
+class Call(Enum):
+    SCALING_GROUPS = Operation(
+        "autoscaling:DescribeAutoScalingGroups", "AutoScalingGroups", "Auto Scaling groups", _NEED_ALL_COMPUTE
+    )
+    LAUNCH_CONFIGURATIONS = Operation(
+        "autoscaling:DescribeLaunchConfigurations", "LaunchConfigurations", "launch configurations"
+    )
+
+    ACCOUNT_ATTRIBUTES = Operation("ec2:DescribeAccountAttributes", "AccountAttributes", "the Elastic IP quota")
+    ADDRESSES = Operation("ec2:DescribeAddresses", "Addresses", "Elastic IPs")
+    ZONES = Operation("ec2:DescribeAvailabilityZones", "AvailabilityZones", "availability zones")
+    DHCP_OPTIONS = Operation("ec2:DescribeDhcpOptions", "DhcpOptions", "DHCP options")
+    EGRESS_GATEWAYS = Operation(
+        "ec2:DescribeEgressOnlyInternetGateways", "EgressOnlyInternetGateways", "egress-only internet gateways"
+    )
+    INSTANCES = Operation("ec2:DescribeInstances", "Reservations", "running nodes", _NEED_ALL_COMPUTE)
+    TEMPLATE_VERSIONS = Operation("ec2:DescribeLaunchTemplateVersions", "LaunchTemplateVersions", "launch templates")
+    PREFIX_LISTS = Operation("ec2:DescribeManagedPrefixLists", "PrefixLists", "prefix lists")
+    NAT_GATEWAYS = Operation("ec2:DescribeNatGateways", "NatGateways", "NAT gateways")
+    ACLS = Operation("ec2:DescribeNetworkAcls", "NetworkAcls", "network ACLs")
+    ROUTE_TABLES = Operation("ec2:DescribeRouteTables", "RouteTables", "route tables")
+    GROUPS = Operation("ec2:DescribeSecurityGroups", "SecurityGroups", "security groups")
+    SUBNETS = Operation("ec2:DescribeSubnets", "Subnets", "subnets")
+    VOLUMES = Operation("ec2:DescribeVolumes", "Volumes", "disk encryption")
+    VPC_ATTRIBUTE = Operation("ec2:DescribeVpcAttribute", None, "the VPC's DNS attributes")
+    # Private DNS sends traffic to an endpoint, so without the list even a blocked way to the internet proves nothing.
+    ENDPOINTS = Operation("ec2:DescribeVpcEndpoints", "VpcEndpoints", "VPC endpoints", ("nodes-reach-aws",))
+    VPCS = Operation("ec2:DescribeVpcs", "Vpcs", "VPCs")
+    DEFAULT_DISK_KEY = Operation("ec2:GetEbsDefaultKmsKeyId", "KmsKeyId", "the account's default EBS key")
+    DISK_DEFAULT = Operation("ec2:GetEbsEncryptionByDefault", "EbsEncryptionByDefault", "default EBS encryption")
+    IMDS_DEFAULTS = Operation("ec2:GetInstanceMetadataDefaults", None, "the account's IMDS defaults")
+    PREFIX_LIST_ENTRIES = Operation("ec2:GetManagedPrefixListEntries", "Entries", "prefix lists' entries")
+
+    ACCESS_ENTRY = Operation("eks:DescribeAccessEntry", "accessEntry", "access entries", ("node-access",))
+    ADDON = Operation("eks:DescribeAddon", "addon", "add-ons", _NEED_ALL_ADDONS)
+    CLUSTER = Operation("eks:DescribeCluster", "cluster", "the cluster")
+    FARGATE_PROFILE = Operation("eks:DescribeFargateProfile", "fargateProfile", "Fargate profiles", _NEED_ALL_COMPUTE)
+    NODE_GROUP = Operation("eks:DescribeNodegroup", "nodegroup", "node groups", _NEED_ALL_COMPUTE)
+    ASSOCIATION = Operation(
+        "eks:DescribePodIdentityAssociation", "association", "Pod Identity associations", _NEED_ALL_IDENTITIES
+    )
+    ACCESS_ENTRIES = Operation("eks:ListAccessEntries", "accessEntries", "access entries", ("node-access",))
+    ADDONS = Operation("eks:ListAddons", "addons", "add-ons", _NEED_ALL_ADDONS)
+    CLUSTERS = Operation("eks:ListClusters", "clusters", "whether EKS answers")
+    FARGATE_PROFILES = Operation(
+        "eks:ListFargateProfiles", "fargateProfileNames", "Fargate profiles", _NEED_ALL_COMPUTE
+    )
+    NODE_GROUPS = Operation("eks:ListNodegroups", "nodegroups", "node groups", _NEED_ALL_COMPUTE)
+    ASSOCIATIONS = Operation(
+        "eks:ListPodIdentityAssociations", "associations", "Pod Identity associations", _NEED_ALL_IDENTITIES
+    )
+
+    INSTANCE_PROFILE = Operation("iam:GetInstanceProfile", "InstanceProfile", "the roles in instance profiles")
+    POLICY = Operation("iam:GetPolicy", "Policy", "managed policies")
+    POLICY_VERSION = Operation("iam:GetPolicyVersion", "PolicyVersion", "managed policies")
+    ROLE = Operation("iam:GetRole", "Role", "roles")
+    INLINE_POLICY = Operation("iam:GetRolePolicy", "PolicyDocument", "inline policies")
+    ATTACHED_POLICIES = Operation("iam:ListAttachedRolePolicies", "AttachedPolicies", "attached policies")
+    OIDC_PROVIDERS = Operation("iam:ListOpenIDConnectProviders", "OpenIDConnectProviderList", "OIDC providers")
+    INLINE_POLICIES = Operation("iam:ListRolePolicies", "PolicyNames", "inline policies")
+
+    KEY = Operation("kms:DescribeKey", "KeyMetadata", "who manages the default EBS key")
+    KEY_POLICY = Operation("kms:GetKeyPolicy", "Policy", "the policy of the default EBS key")

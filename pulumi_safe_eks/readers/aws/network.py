@@ -1,0 +1,219 @@
+"""The part of a VPC that one cluster's traffic passes through."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+from ipaddress import ip_network
+
+from ...knowledge.network import Network, contains
+from ...topology import (
+    Acl,
+    AclRule,
+    Attachment,
+    Gap,
+    Match,
+    NatGateway,
+    Networks,
+    Peer,
+    PublicAddress,
+    Ref,
+    Route,
+    RouteTable,
+    Subnet,
+    Vpc,
+    VpcEndpoint,
+)
+from ...topology.network import Target
+from .api import Aws, Json, filters, ref_of, tags_of
+from .calls import Call
+from .groups import PrefixLists, peer_of, read_groups, service_in
+
+_AMAZON_RESOLVERS = ("AmazonProvidedDNS", "169.254.169.253", "fd00:ec2::253")
+
+
+class NetworkReader:
+    def __init__(self, aws: Aws, vpc_id: str, account_id: str) -> None:
+        self._aws, self._vpc_id, self._account_id = aws, vpc_id, account_id
+        self._in_vpc = filters(vpc_id=[vpc_id])
+        self._lists = PrefixLists(aws)
+        self.gaps: list[Gap] = []
+
+    def read(self, attachments: Collection[Attachment], primary_group: str) -> Networks:
+        aws, in_vpc = self._aws, self._in_vpc
+        endpoints = aws.read(Call.ENDPOINTS, Filters=in_vpc)
+        working = [item for item in endpoints or [] if item.get("State", "").lower() in ("available", "partial")]
+        vpc = self._vpc(working, endpoints is not None)
+        nats = {nat.ref.id: nat for nat in map(_nat_gateway, aws.read(Call.NAT_GATEWAYS, Filter=in_vpc) or [])}
+        attachments = [*attachments, *(endpoint.attachment for endpoint in vpc.endpoints)]
+        used = {key for attachment in attachments for key in attachment.subnets} | {n.subnet for n in nats.values()}
+
+        tables, acls = (aws.read(call, Filters=in_vpc) or [] for call in (Call.ROUTE_TABLES, Call.ACLS))
+        table_ids = dict(_table_associations(tables))
+        acl_ids = {link["SubnetId"]: acl["NetworkAclId"] for acl in acls for link in acl.get("Associations", [])}
+        subnets = {
+            key: replace(_subnet(item), route_table=table_ids.get(key, table_ids.get(None)), acl=acl_ids.get(key))
+            for item in aws.read(Call.SUBNETS, Filters=in_vpc) or []
+            if (key := item["SubnetId"]) in used
+        }
+        in_effect = {subnet.route_table for subnet in subnets.values()}
+        wanted_groups = {key for attachment in attachments for key in attachment.groups}
+        return Networks(
+            vpcs={self._vpc_id: vpc},
+            subnets=subnets,
+            groups=read_groups(aws, self._lists, wanted_groups, primary_group),
+            route_tables={
+                table["RouteTableId"]: self._route_table(table, vpc, working)
+                for table in tables
+                if table["RouteTableId"] in in_effect
+            },
+            acls={acl["NetworkAclId"]: _acl(acl) for acl in acls},
+            nat_gateways=nats,
+        )
+
+    def egress_gateway(self) -> str | None:
+        gateways = self._aws.read(Call.EGRESS_GATEWAYS) or []
+        ours = (g for g in gateways if any(link.get("VpcId") == self._vpc_id for link in g.get("Attachments", [])))
+        return next((gateway["EgressOnlyInternetGatewayId"] for gateway in ours), None)
+
+    def _vpc(self, endpoints: list[Json], endpoints_known: bool) -> Vpc:
+        found = self._aws.read(Call.VPCS, Filters=self._in_vpc)
+        vpc = found[0] if found else {"VpcId": self._vpc_id}
+        ref, cidrs = ref_of(vpc, "VpcId"), _blocks(vpc, "CidrBlock") + _blocks(vpc, "Ipv6CidrBlock")
+        interfaces = tuple(self._endpoint(item) for item in endpoints if item["VpcEndpointType"] == "Interface")
+        amazon_dns = self._uses_amazon_dns(vpc, cidrs)
+        is_shared = vpc.get("OwnerId", self._account_id) != self._account_id
+        if is_shared:
+            text = f"the NAT gateways and endpoints of VPC {ref}, which account {vpc['OwnerId']} shares with this one"
+            self.gaps.append(Gap(ref, text, blinds=("nodes-reach-aws",)))
+        return Vpc(
+            ref,
+            cidrs,
+            dns_support=self._attribute("EnableDnsSupport"),
+            dns_hostnames=self._attribute("EnableDnsHostnames"),
+            amazon_dns=amazon_dns,
+            # An endpoint without private DNS is usually the target of a private zone.
+            custom_dns=not amazon_dns or any(not endpoint.private_dns for endpoint in interfaces),
+            endpoints=interfaces,
+            complete=endpoints_known and not is_shared,
+        )
+
+    def _attribute(self, name: str) -> bool | None:
+        response = self._aws.read(Call.VPC_ATTRIBUTE, VpcId=self._vpc_id, Attribute=name[0].lower() + name[1:])
+        value: bool | None = (response or {}).get(name, {}).get("Value")
+        return value
+
+    def _uses_amazon_dns(self, vpc: Json, cidrs: tuple[Network, ...]) -> bool | None:
+        """None for other servers: they work if they forward to Amazon's resolver, as a directory's usually do."""
+        if (key := vpc.get("DhcpOptionsId")) in (None, "default"):
+            return True if key else None
+        found = self._aws.read(Call.DHCP_OPTIONS, Filters=filters(dhcp_options_id=[key]))
+        settings = [item for options in found or [] for item in options.get("DhcpConfigurations", [])]
+        servers = {
+            server.strip()
+            for item in settings
+            if item["Key"] == "domain-name-servers"
+            for value in item["Values"]
+            for server in value["Value"].split(",")
+        }
+        return True if servers & {*_AMAZON_RESOLVERS, *(str(cidr[2]) for cidr in cidrs)} else None
+
+    def _endpoint(self, item: Json) -> VpcEndpoint:
+        ref = ref_of(item, "VpcEndpointId")
+        groups = tuple(group["GroupId"] for group in item.get("Groups", []))
+        attachment = Attachment(groups, tuple(item.get("SubnetIds", [])), fixed=True, label=f"VPC endpoint {ref}")
+        service = service_in(item.get("ServiceName", ""), self._aws.region)
+        return VpcEndpoint(ref, service, attachment, item.get("PrivateDnsEnabled", False))
+
+    def _route_table(self, table: Json, vpc: Vpc, endpoints: list[Json]) -> RouteTable:
+        ref, routes = ref_of(table, "RouteTableId"), []
+        services = {
+            service_in(item["ServiceName"], self._aws.region)
+            for item in endpoints
+            if ref.id in item.get("RouteTableIds", [])
+        }
+        for route in table.get("Routes", []):
+            if route.get("GatewayId") == "local":
+                continue
+            target, target_id = _target(route)
+            for peer in self._destinations(route):
+                if peer.service and (target_id or "").startswith("vpce-"):
+                    services.add(peer.service)  # the only sign of a gateway endpoint in a shared VPC
+                elif peer.cidr and any(contains(block, peer.cidr) for block in vpc.cidrs):
+                    text = f"what {target_id} lets through, where route table {ref} sends traffic for {peer.cidr}"
+                    self.gaps.append(Gap(ref, text))
+                else:
+                    routes.append(Route(peer, target, target_id))
+        return RouteTable(ref, tuple(routes), gateway_services=frozenset(services))
+
+    def _destinations(self, route: Json) -> list[Peer]:
+        if key := route.get("DestinationPrefixListId"):
+            return self._lists.peers(key)
+        cidr = route.get("DestinationCidrBlock") or route.get("DestinationIpv6CidrBlock")
+        return [peer_of(cidr) if cidr else Peer()]
+
+
+def _target(route: Json) -> tuple[Target, str | None]:
+    ids = (value for key, value in route.items() if key.endswith(("Id", "Arn")) and value)
+    target_id = next((value for value in ids if not value.startswith("pl-") and not value.isdecimal()), None)
+    if route.get("State") == "blackhole":
+        return "blackhole", target_id
+    kinds: dict[str, Target] = {"igw": "internet", "eigw": "egress-only", "nat": "nat"}
+    return kinds.get((target_id or "").partition("-")[0], "other"), target_id
+
+
+def _table_associations(tables: list[Json]) -> Iterator[tuple[str | None, str]]:
+    """Each subnet with its table, and None with the main table."""
+    for table in tables:
+        for link in table.get("Associations", []):
+            is_current = link.get("AssociationState", {}).get("State", "associated") == "associated"
+            if is_current and (link.get("Main") or link.get("SubnetId")):
+                yield link.get("SubnetId") or None, table["RouteTableId"]
+
+
+def _blocks(resource: Json, kind: str) -> tuple[Network, ...]:
+    links = resource.get(f"{kind}AssociationSet", [])
+    current = [link for link in links if link.get(f"{kind}State", {}).get("State") == "associated"]
+    return tuple(ip_network(link[kind], strict=False) for link in current)
+
+
+def _subnet(item: Json) -> Subnet:
+    ipv4, ipv6 = item.get("CidrBlock"), _blocks(item, "Ipv6CidrBlock")
+    return Subnet(
+        ref_of(item, "SubnetId"),
+        item["VpcId"],
+        item.get("AvailabilityZone"),
+        item.get("AvailabilityZoneId"),
+        ipv4=ip_network(ipv4, strict=False) if ipv4 else None,
+        ipv6=ipv6[0] if ipv6 else None,
+        has_ipv4=bool(ipv4),
+        has_ipv6=bool(ipv6),
+        assigns_ipv6=item.get("AssignIpv6AddressOnCreation", False),
+        assigns_public_ip=item.get("MapPublicIpOnLaunch", False),
+        dns64=item.get("EnableDns64", False),
+        free_addresses=item.get("AvailableIpAddressCount"),
+        tags=tags_of(item),
+    )
+
+
+def _acl(acl: Json) -> Acl:
+    rules = []
+    for entry in acl.get("Entries", []):
+        ports, cidr = entry.get("PortRange", {}), entry.get("CidrBlock") or entry.get("Ipv6CidrBlock")
+        match = Match.of(entry["Protocol"], ports.get("From"), ports.get("To"))
+        allow, peer = entry["RuleAction"] == "allow", peer_of(cidr) if cidr else Peer()
+        rules.append(AclRule("egress" if entry["Egress"] else "ingress", entry["RuleNumber"], allow, match, peer))
+    return Acl(ref_of(acl, "NetworkAclId"), tuple(rules))
+
+
+def _nat_gateway(item: Json) -> NatGateway:
+    addresses = [
+        PublicAddress(Ref(address.get("AllocationId", public_ip), public_ip), ip_network(public_ip))
+        for address in item.get("NatGatewayAddresses", [])
+        if (public_ip := address.get("PublicIp")) and address.get("Status", "succeeded") == "succeeded"
+    ]
+    return NatGateway(
+        ref_of(item, "NatGatewayId"),
+        item.get("SubnetId"),
+        public=item.get("ConnectivityType", "public") == "public",
+        regional=item.get("AvailabilityMode") == "regional",
+        addresses=tuple(addresses),
+    )

@@ -1,0 +1,58 @@
+"""What the Kubernetes API shows of a cluster, and AWS's does not. None means "could not be read"."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from ...topology import Gap, Ref, Workload
+
+
+@dataclass(frozen=True)
+class Complaint:
+    """A fault that EKS or Kubernetes itself reports."""
+
+    resource: Ref
+    text: str
+
+
+@dataclass(frozen=True)
+class Node:
+    name: str
+    instance_id: str | None
+    labels: Mapping[str, str]
+    taints: frozenset[str]  # the keys of the lasting ones that keep pods off
+    lacks_cni: bool
+
+
+@dataclass(frozen=True)
+class Running:
+    """A workload, and where its pods are now."""
+
+    workload: Workload
+    nodes: frozenset[str] = frozenset()
+    addresses: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True)
+class RoleAnnotation:
+    namespace: str
+    service_account: str
+    role_arn: str
+
+
+@dataclass(frozen=True)
+class RoleMapping:
+    """An entry of the aws-auth ConfigMap."""
+
+    role_arn: str
+    joins_as_node: bool
+
+
+@dataclass(frozen=True)
+class Contents:
+    nodes: tuple[Node, ...] | None = None
+    called: tuple[Running, ...] | None = None  # the pods behind webhooks and APIServices
+    software: tuple[Running, ...] | None = None  # the CNI, CoreDNS and others that the checks ask about
+    annotations: tuple[RoleAnnotation, ...] | None = None
+    mappings: tuple[RoleMapping, ...] | None = None
+    complaints: tuple[Complaint, ...] = ()
+    gaps: tuple[Gap, ...] = ()

@@ -1,0 +1,93 @@
+"""Follows each webhook and APIService through its Service to the port that the pods listen on."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from ...knowledge.ports import HTTPS
+from ...topology import Gap, Ref, Workload
+from ..values import Value
+from .api import Api
+from .contents import Complaint, Running
+from .pods import Pods, container_ports, name_of, running
+
+_ADMISSION = ("mutatingwebhookconfigurations", "validatingwebhookconfigurations")
+CALLER_RESOURCES = (*_ADMISSION, "apiservices", "customresourcedefinitions")
+
+
+class WebhookReader:
+    def __init__(self, api: Api, pods: Pods) -> None:
+        self._api, self._pods = api, pods
+        self.gaps: list[Gap] = []
+        self.complaints: list[Complaint] = []
+
+    def read(self) -> tuple[Running, ...]:
+        called: dict[tuple[str, str], set[int]] = defaultdict(set)
+        for target in self._targets():
+            if target.is_set():  # one with a URL is outside the cluster
+                key = (target["namespace"].text() or "", target["name"].text() or "")
+                called[key].add(target["port"].number() or HTTPS)
+        if (listed := self._api.list("services") if called else []) is None:
+            return ()
+        services = {name_of(service): service for service in listed}
+        found = (self._behind(*key, services.get(key), ports) for key, ports in sorted(called.items()))
+        return tuple(filter(None, found))
+
+    def _targets(self) -> Iterator[Value]:
+        for resource in _ADMISSION:
+            for configuration in self._api.list(resource) or []:
+                yield from (hook["clientConfig"]["service"] for hook in configuration["webhooks"])
+        for api_service in self._api.list("apiservices") or []:
+            self._note_if_unavailable(api_service)
+            yield api_service["spec"]["service"]
+        conversion = "spec.conversion.webhook.clientConfig.service"
+        yield from self._api.list("customresourcedefinitions", keep=lambda item: item.at(conversion)) or []
+
+    def _note_if_unavailable(self, api_service: Value) -> None:
+        _, name = name_of(api_service)
+        for condition in api_service["status"]["conditions"]:
+            if (condition["type"].text(), condition["status"].text()) == ("Available", "False"):
+                reason = f"{condition['reason'].text()}: {condition['message'].text()}"
+                text = f'Kubernetes reports that APIService "{name}" is not available ({reason})'
+                self.complaints.append(Complaint(Ref(f"apiservices/{name}", name), text))
+
+    def _behind(self, namespace: str, name: str, service: Value | None, called: set[int]) -> Running | None:
+        ref = Ref(f"services/{namespace}/{name}", name)
+        if service is None:
+            text = f'a webhook or an APIService calls the Service "{namespace}/{name}", which does not exist'
+            self.complaints.append(Complaint(ref, text))
+            return None
+        if service["spec"]["type"].text() == "ExternalName":
+            self.gaps.append(Gap(ref, f'the host that the Service "{namespace}/{name}" stands for'))
+            return None
+        selector = service["spec"]["selector"].labels() or {}
+        pods = self._pods.selected(namespace, selector)
+        ports: set[int] = set()
+        for number in sorted(called):
+            if not (resolved := self._pod_ports(service, number, pods)):
+                self.gaps.append(Gap(ref, f'the pod port behind port {number} of the Service "{namespace}/{name}"'))
+            ports |= resolved
+        # Any chart of metrics-server has its symptom, whatever it calls the Service.
+        software = "metrics-server" if name.endswith("metrics-server") else name
+        workload = Workload(ref, software, namespace=namespace, called_ports=tuple(sorted(ports)), node_selector=None)
+        return running(workload, pods) if pods else Running(workload)
+
+    def _pod_ports(self, service: Value, number: int, pods: list[Value]) -> set[int]:
+        offered = (port for port in service["spec"]["ports"] if port["protocol"].text("TCP") == "TCP")
+        if (port := next((port for port in offered if port["port"].number() == number), None)) is None:
+            return set()
+        target, has_selector = port["targetPort"].text() or str(number), service["spec"]["selector"].is_set()
+        if target.isdecimal() and has_selector:
+            return {int(target)}
+        # Each pod may give a name its own number. Without a selector, whoever writes the endpoints decides.
+        named = {
+            p["containerPort"].number() for pod in pods for p in container_ports(pod) if p["name"].text() == target
+        }
+        return {found for found in named or self._endpoint_ports(service, port["name"].text("")) if found}
+
+    def _endpoint_ports(self, service: Value, port_name: str | None) -> set[int | None]:
+        namespace, name = name_of(service)
+        selector = f"kubernetes.io/service-name={name}"
+        slices = self._api.list("endpointslices", namespace=namespace, label_selector=selector) or []
+        return {
+            port["port"].number() for each in slices for port in each["ports"] if port["name"].text("") == port_name
+        }
