@@ -36,7 +36,7 @@ def test_links_resolve(page):
             assert anchor in {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
-@pytest.mark.parametrize("source", programs())
+@pytest.mark.parametrize("source", list(programs()))
 def test_program_runs(source, monkeypatch):
     monkeypatch.chdir(ROOT)
     names = {}
