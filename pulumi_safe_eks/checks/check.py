@@ -7,6 +7,8 @@ from typing import Literal
 from ..topology import Answer, Cause, Cluster, DeclaredPort, Networks, Reach, Ref, Topology
 from .findings import Level
 
+Enforcement = Literal["mandatory", "advisory", "disabled"]
+
 
 @dataclass(frozen=True)
 class Scope:
@@ -63,4 +65,4 @@ class Check:
     for_cluster: Callable[[Scope, Cluster], Iterable[Problem]] = _nothing
     for_all: Callable[[Scope], Iterable[Problem]] = _nothing  # about what belongs to no one cluster
     kind: Literal["connectivity", "security", "report"] = "connectivity"
-    enforcement: Literal["mandatory", "advisory"] = "mandatory"
+    enforcement: Enforcement = "mandatory"

@@ -59,7 +59,7 @@ class Runner:
         symptom = problem.symptom or (check.symptoms[0] if check.symptoms and problem.level != "unverified" else "")
         return Finding(
             check.name,
-            "warning" if problem.level == "error" and check.enforcement == "advisory" else problem.level,
+            "warning" if problem.level == "error" and check.enforcement != "mandatory" else problem.level,
             cluster.ref.name if cluster else "",
             problem.resource.name,
             problem.resource.id,

@@ -1,5 +1,6 @@
 """What the policies of one pack share: the stack is read once, whichever of them runs first."""
 
+import gc
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import replace
@@ -16,6 +17,7 @@ from ..topology import Gap, Ref, Topology
 from .engine import Inputs, inputs_of, records_of
 
 _SUBJECTS_PER_NOTE = 5
+_ALLOCATIONS_PER_COLLECTION = 200_000
 _STACK = Ref("", "the stack")
 
 
@@ -33,8 +35,8 @@ class Session:
     def validator(self, check: Check) -> Callable[[StackValidationArgs, ReportViolation], None]:
         def validate(args: StackValidationArgs, report: ReportViolation) -> None:
             runner = self._runner_for(check, args)
-            try:
-                settings = parse_settings({check.name: args.get_config() or {}})
+            try:  # the engine applies the levels, and runs no policy that is disabled
+                settings = parse_settings({"all": "advisory", check.name: args.get_config() or {}})
             except SettingsError as error:
                 report(f"The configuration is not valid, so nothing was checked. {error}", None)
                 return
@@ -61,6 +63,9 @@ class Session:
         return self._runner
 
     def _read(self, args: StackValidationArgs) -> Topology:
+        # The SDK decodes the whole stack anew for every policy. Collecting garbage among all those objects as often
+        # as Python would by default takes longer than the checks do.
+        gc.set_threshold(max(gc.get_threshold()[0], _ALLOCATIONS_PER_COLLECTION))
         try:
             topology = read_stack(records_of(args.resources, self._inputs))
         except Exception as error:  # a fault of ours must neither stop a deployment nor pass for a clean result

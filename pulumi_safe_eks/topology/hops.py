@@ -5,7 +5,7 @@ from ..knowledge.rules import Direction
 from .answers import YES, Answer, Cause, MissingRule, Ref, Verdict, all_of, no, unverified
 from .filters import Passage, Place, through_acl, through_groups
 from .network import Attachment, Networks, Subnet
-from .spans import ALL_TCP, ALL_UDP, NOTHING, Spans, spell, traffic
+from .spans import ALL_TCP, ALL_UDP, EVERYTHING, NOTHING, Spans, spell, traffic
 
 # The ports that replies come back to: Linux's default range, and the range that a NAT gateway picks from.
 HOST_REPLY_PORTS = (32768, 60999)
@@ -50,6 +50,8 @@ class Hops:
         acl = self._networks.acls.get(subnet.acl or "")
         back: Direction = "egress" if direction == "ingress" else "ingress"
         forth, returning = (self._acl_passage(subnet, way, other) for way in (direction, back))
+        if forth.sure == returning.sure == EVERYTHING:
+            return YES
         ref = acl.ref if acl else subnet.ref
         doubt = unverified(ref, f"network ACL {ref}" if acl else f"the network ACL of subnet {ref}")
         answers = [doubt if wanted - forth.sure else YES]

@@ -56,7 +56,7 @@ def place_coredns(cluster: Cluster) -> Placement:
     coredns = coredns_of(cluster)
     selected, nodes = place(cluster, coredns), on_nodes(cluster, coredns)
     fargate = tuple(pool for pool in selected.pools if pool.kind == "fargate")
-    if (coredns.compute_type or "").lower() == "fargate":
+    if fargate and (coredns.compute_type or "").lower() == "fargate":
         return Placement(fargate, selected.certain)
     return Placement((*fargate, *nodes.pools), nodes.certain and not (fargate and nodes.pools))
 

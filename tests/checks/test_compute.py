@@ -227,6 +227,12 @@ def test_no_profile_takes_coredns(eks):
 
 
 @case()
+def test_coredns_falls_to_the_nodes_where_no_profile_takes_it(eks):
+    eks.fargate("apps")
+    eks.coredns.inputs["configurationValues"] = json.dumps({"computeType": "Fargate"})
+
+
+@case()
 def test_auto_mode_needs_no_addon(eks):
     eks.drop(eks.pool, eks.cni, eks.proxy, eks.coredns)
     role = eks.role("auto", "AmazonEKSWorkerNodeMinimalPolicy", ECR)

@@ -79,12 +79,19 @@ def test_a_key_in_user_data(eks):
     eks.template.inputs["userData"] = base64.b64encode(b"export KEY=AKIA" + b"X" * 16).decode()
 
 
+def test_a_key_for_disks_is_asked_for_only_on_request():
+    eks, config = Eks(), {"disk-customer-key": "mandatory"}
+    assert eks.verdict(kind="security", config=config) == {"disk-customer-key"}
+    eks.template.inputs["blockDeviceMappings"][0]["ebs"]["kmsKeyId"] = "key"
+    assert eks.verdict(kind="security", config=config) == set()
+
+
 def test_matters_of_taste_only_advise():
     eks = Eks()
     eks.cluster.inputs |= {"version": "1.33", "accessConfig": None}
     eks.cluster.inputs["vpcConfig"] |= {"endpointPublicAccess": True, "publicAccessCidrs": ["12.0.0.0/24"]}
     assert eks.verdict(kind="security") == set()
     assert eks.verdict(level="warning", kind="security") == {
-        *("public-endpoint", "control-plane-logs", "customer-key", "disk-customer-key"),
+        *("public-endpoint", "control-plane-logs", "customer-key"),
         *("standard-support", "authentication-mode"),
     }

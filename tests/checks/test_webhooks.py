@@ -152,6 +152,7 @@ def test_a_chart_moved_off_the_kubelets_port(eks):
 
 @case(WEBHOOKS, modes=["state"])
 def test_ports_declared_on_a_safe_cluster(eks):
+    eks.rule(eks.nodes.id, eks.api.id, 443)
     eks.cluster.parent = eks.add("safe-eks:index:SafeCluster", "prod")
     eks.cluster.parent.output("webhookPorts", [{"name": "istio", "fromPort": 15017, "toPort": 15017}])
 

@@ -64,6 +64,7 @@ SPARE = {
     "prod-cluster-AmazonEKSClusterPolicy",  # a warning
     # The nodes' egress to anywhere covers these, and so does the primary group's for the control plane.
     *("prod-nodes-to-control-plane-443", "prod-nodes-to-nodes-all", "prod-control-plane-to-nodes-all"),
+    "network-public-ipv6",  # no pod is in a public subnet
     # Only the first public subnet holds a NAT gateway.
     *("network-public-us-west-2b", "network-public-us-west-2c"),
 }

@@ -74,7 +74,7 @@ def _disk_encryption(scope: Scope, cluster: Cluster) -> Iterator[Problem]:
     "Nodes' disks are encrypted with a key of your own.",
     "The AWS-managed key protects the disks as well, but cannot be revoked or given a policy.",
     "Name a KMS key on every volume, and let the Auto Scaling service role use it.",
-    "advisory",
+    "disabled",
 )
 def _disk_customer_key(_: Scope, cluster: Cluster) -> Iterator[Problem]:
     machines = [machine for _pool, machine in _machines(cluster)]

@@ -2,16 +2,15 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from typing import Literal
 
 from ...topology import Cluster, Ref
-from ..check import Check, Problem, Scope, unknown
+from ..check import Check, Enforcement, Problem, Scope, unknown
 
 Finder = Callable[[Scope, Cluster], Iterable[Problem]]
 
 
 def security_check(
-    name: str, summary: str, reason: str, fix: str, enforcement: Literal["mandatory", "advisory"] = "mandatory"
+    name: str, summary: str, reason: str, fix: str, enforcement: Enforcement = "mandatory"
 ) -> Callable[[Finder], Check]:
     def make(find: Finder) -> Check:
         def with_fix(scope: Scope, cluster: Cluster) -> Iterator[Problem]:

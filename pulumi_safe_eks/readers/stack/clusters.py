@@ -5,6 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from ipaddress import ip_network
 
+from ...knowledge.flows import HTTPS_WEBHOOKS
 from ...knowledge.ports import IpFamily, tcp
 from ...knowledge.versions import Version, parse_version
 from ...topology import (
@@ -196,7 +197,10 @@ class Clusters:
     def _declared_ports(self, resource: Resource) -> tuple[DeclaredPort, ...]:
         declared = []
         for wrapper in self._stack.ancestors(resource):
-            for item in wrapper.outputs["webhookPorts"] if wrapper.kind == SAFE_CLUSTER else ():
+            if wrapper.kind != SAFE_CLUSTER:
+                continue
+            declared += [DeclaredPort(HTTPS_WEBHOOKS.name, ports) for ports in HTTPS_WEBHOOKS.ports]  # always promised
+            for item in wrapper.outputs["webhookPorts"]:
                 name, first, last = item["name"].text(), item["fromPort"].number(), item["toPort"].number()
                 if name is None or first is None or last is None:
                     self._stack.gaps.append(Gap(wrapper.ref, "the declared webhook ports", resource.urn))
