@@ -122,7 +122,7 @@ def time_previews(box: Sandbox, packs: list[Path], rounds: int) -> list[float]:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--rounds", type=int, default=5, help="previews with each pack; a third as many at scale")
+    parser.add_argument("--rounds", type=int, default=12, help="previews with each pack; a sixth as many at scale")
     rounds = parser.parse_args().rounds
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -132,7 +132,7 @@ def main() -> int:
         records = pickle.loads((folder / "records").read_bytes())
         ten, hundred = requests_for(records, 10), requests_for(records, 100)
         as_many = idle_pack(folder / "many", sum(isinstance(policy, StackValidationPolicy) for policy in policies()))
-        runs = [(serve(PACK, ten), serve(as_many, hundred), serve(PACK, hundred)) for _ in range(max(rounds // 3, 1))]
+        runs = [(serve(PACK, ten), serve(as_many, hundred), serve(PACK, hundred)) for _ in range(max(rounds // 6, 1))]
     small, idle, large = (min(costs) for costs in zip(*runs, strict=True))
     print(f"quickstart preview: {preview:.2f} s, and {idle_preview:.2f} s with one policy that does nothing")
     print(

@@ -190,6 +190,27 @@ def test_allow_list_with_the_nat_address(eks):
     public_only(eks, "12.0.0.0/8", eks.nat_address)
 
 
+@case(API)
+def test_allow_list_and_a_regional_nat_gateway(eks):
+    public_only(eks, "12.0.0.0/8")
+    eks.nat.inputs = {"availabilityMode": "regional", "vpcId": eks.vpc.id}
+    eks.nat.output("regionalNatGatewayAddresses", [{"publicIp": "52.1.2.3"}])
+
+
+@case(modes=["up"])
+def test_a_regional_nat_gateway_that_is_listed(eks):
+    public_only(eks, "52.1.2.3/32")
+    eks.nat.inputs = {"availabilityMode": "regional", "vpcId": eks.vpc.id}
+    eks.nat.output("regionalNatGatewayAddresses", [{"publicIp": "52.1.2.3"}])
+
+
+@case(unverified=[AWS])
+def test_auto_mode_may_keep_to_the_private_subnets(eks):
+    eks.drop(eks.pool, eks.coredns)
+    eks.cluster.inputs["vpcConfig"]["subnetIds"] = [*eks.private_ids, eks.public.id]
+    eks.cluster.inputs["computeConfig"] = {"enabled": True, "nodePools": ["system"], "nodeRoleArn": eks.node_role.arn}
+
+
 @case(unverified=[API])
 def test_an_allow_list_that_is_not_known(eks):
     public_only(eks, UNKNOWN)

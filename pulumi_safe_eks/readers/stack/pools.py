@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from ...knowledge.images import DEFAULT_INSTANCE_TYPE
 from ...knowledge.tags import CLUSTER_TAG_PREFIX
-from ...topology import Gap, Machine, Networks, Pool, Ref, Selector
+from ...topology import Attachment, Gap, Machine, Networks, Pool, Ref, Selector
 from ...topology.routing import is_public
 from ..values import Value
 from .clusters import Clusters, Draft, version_of
@@ -57,9 +57,9 @@ class PoolReader:
         assert draft.resource
         config = draft.resource["computeConfig"]
         if config["enabled"].flag(False) is not False and config["nodePools"].is_set():
-            attachment = replace(
-                draft.cluster.control_plane, groups=(draft.primary_group,), possible_groups=(), fixed=False, label=""
-            )
+            subnets = draft.cluster.control_plane.subnets
+            certain = draft.cluster.control_plane.subnets_certain and not self._mixes_public_and_private(subnets)
+            attachment = Attachment((draft.primary_group,), subnets, subnets_certain=certain)
             role = self._roles.find(config["nodeRoleArn"]).one
             only_system = config["nodePools"].texts() == ("system",)
             ref = Ref(draft.cluster.ref.id, "default")
@@ -223,10 +223,7 @@ class PoolReader:
         given = resource["subnetIds"].otherwise(resource["vpcZoneIdentifiers"])
         if component is None or (given.is_set() and not given.holds_unknown()):
             # One apply over public and private subnets may well be picking among them.
-            picking = (
-                given.is_unknown()
-                and len({is_public(self._networks, self._networks.subnet(key)) for key in found.sure}) > 1
-            )
+            picking = given.is_unknown() and self._mixes_public_and_private(found.sure)
             return Found(possible=found.all, untraced=found.untraced) if picking else found
         everything = Found(draft.cluster.control_plane.subnets)
         if resource.kind == "eks.NodeGroup":
@@ -239,6 +236,9 @@ class PoolReader:
             options += [owner["privateSubnetIds"], owner["publicSubnetIds"]]
         chosen = options[0].otherwise(*options[1:])
         return stack.find_all("subnet", chosen) if chosen.is_set() else self._private(everything)
+
+    def _mixes_public_and_private(self, subnets: tuple[str, ...]) -> bool:
+        return len({is_public(self._networks, self._networks.subnet(key)) for key in subnets}) > 1
 
     def _private(self, subnets: Found) -> Found:
         """The private ones, or all of them if none is."""

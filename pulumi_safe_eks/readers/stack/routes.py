@@ -136,7 +136,8 @@ def read_nat_gateways(stack: Stack) -> dict[str, NatGateway]:
         found += [stack.find_all("address", zone["allocationIds"]) for zone in nat["availabilityZoneAddresses"]]
         addresses = tuple(_address(stack, key, nat) for each in found for key in each.sure)
         if regional and not any(each.all or each.untraced for each in found):
-            addresses = (PublicAddress(nat.ref, fresh=nat.is_new or not nat.record.id),)
+            chosen = nat.outputs["regionalNatGatewayAddresses"]  # by AWS
+            addresses = tuple(PublicAddress(nat.ref, item["publicIp"].cidr(), chosen.is_unknown()) for item in chosen)
         subnet = stack.find("subnet", nat["subnetId"]).one
         public = None if connectivity is None else connectivity == "public"
         gateways[nat.urn] = NatGateway(nat.ref, subnet, public, regional, addresses)
