@@ -70,7 +70,8 @@ def examine_region(region: str | None, profile: str | None, settings: Settings, 
     except AwsAccessError as error:
         raise CannotRunError(str(error)) from None
     entries = (account_fix(finding, aws.options) for finding in _as_configured(region_findings(found), settings))
-    return Report(f"the account in {aws.region}", Topology(), arranged(entries, settings))
+    subject = f"the account in {aws.region} (metadata defaults, zones, Elastic IPs and the default disk key)"
+    return Report(subject, Topology(), arranged(entries, settings))
 
 
 def _as_configured(findings: Iterable[Finding], settings: Settings) -> Iterator[Finding]:

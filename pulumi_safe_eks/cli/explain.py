@@ -40,12 +40,12 @@ def find_checks(query: str) -> list[Check]:
 
 
 def _scores(asked: frozenset[str]) -> dict[str, float]:
-    """Rare words count most. A text matches if it holds most of the query, or the query holds most of it."""
+    """Rare words and ports count most. A text matches if it holds most of the query, or the query holds most of it."""
     texts = {name: _texts(check) for name, check in CHECKS.items()}
     uses = Counter(word for phrases in texts.values() for word in frozenset().union(*phrases))
 
     def weight(words: frozenset[str]) -> float:
-        return sum(math.log(1 + len(CHECKS) / (uses[word] or 1)) for word in words)
+        return sum(math.log(1 + len(CHECKS) / (uses[word] or 1)) * (2 if word.isdecimal() else 1) for word in words)
 
     scores: dict[str, float] = {}
     for name, phrases in texts.items():
@@ -58,12 +58,13 @@ def _scores(asked: frozenset[str]) -> dict[str, float]:
 
 
 def _texts(check: Check) -> list[frozenset[str]]:
-    """Each symptom whole, each of its clauses, and each error code in it, since people paste any of these."""
-    clauses = [clause for symptom in check.symptoms for clause in re.split(r"[;:]\s|\.\s|\.\.\.", symptom)]
+    """People paste a whole symptom, a clause or an ending of it, or just its error code."""
+    parts = [re.split(r"[;:.]\s| with ", symptom) for symptom in check.symptoms]
+    clauses = [text for each in parts for n, clause in enumerate(each) for text in (clause, " ".join(each[n:]))]
     codes = [code for symptom in check.symptoms for code in re.findall(r"\b(?:[A-Z][a-z0-9]+){3,}\b", symptom)]
     long_clauses = [words for words in map(_words, clauses) if len(words) > 2]
     return [*map(_words, (check.name, *check.symptoms, *codes)), *long_clauses]
 
 
 def _words(text: str) -> frozenset[str]:
-    return frozenset(re.findall(r"[a-z0-9]+", text.lower())) - _FILLER
+    return frozenset(re.findall(r"i/o|[a-z0-9]+", text.lower())) - _FILLER

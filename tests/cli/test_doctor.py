@@ -6,6 +6,7 @@ from collections import Counter
 
 import pytest
 
+from pulumi_safe_eks.readers.aws.api import Aws
 from pulumi_safe_eks.readers.aws.calls import Call
 from sandbox.emulator import running_emulator
 from tests.cli.world import (
@@ -261,6 +262,19 @@ def test_what_only_kubernetes_could_show_is_not_verified(network):
     assert any("aws eks update-kubeconfig --name" in finding["fix"] for finding in found)
 
 
+def test_a_shared_vpc_hides_its_gateways_and_endpoints(emulator, mixed, monkeypatch):
+    require = Aws.require
+
+    def as_participant(aws, call, **parameters):
+        answer = [] if call in (Call.NAT_GATEWAYS, Call.ENDPOINTS) else require(aws, call, **parameters)
+        return [vpc | {"OwnerId": "210987654321"} for vpc in answer] if call is Call.VPCS else answer
+
+    monkeypatch.setattr(Aws, "require", as_participant)
+    found = mixed.findings("error", "unverified")
+    assert {finding["level"] for finding in found} == {"unverified"}
+    assert any("account 210987654321 shares" in finding["message"] for finding in found)
+
+
 def test_pages_and_throttling_change_nothing(emulator, mixed):
     whole = mixed.doctor().stdout
     emulator.set_page_size(1)
@@ -272,7 +286,17 @@ def test_pages_and_throttling_change_nothing(emulator, mixed):
     assert sum(call.operation == "DescribeInstances" for call in calls) > 5
 
 
-def test_each_denied_call_is_named_and_raises_no_false_alarm(emulator, mixed):
+def test_each_denied_call_is_named_and_raises_no_false_alarm(emulator, mixed, monkeypatch):
+    answers, require, action = {}, Aws.require, None
+
+    def remembered(aws, call, **parameters):
+        """Only the denied call goes to the emulator again, which saves most of the time."""
+        key = (call, repr(parameters))
+        if key not in answers or call.value.action == action:
+            answers[key] = require(aws, call, **parameters)
+        return answers[key]
+
+    monkeypatch.setattr(Aws, "require", remembered)
     emulator.clear_calls()
     mixed.doctor()
     made = sorted({f"{call.service}:{call.operation}" for call in emulator.calls()} - {"eks:DescribeCluster"})

@@ -225,12 +225,12 @@ def test_quickstart_is_clean_and_is_only_read(sandbox):
 
     emulator.clear_calls()
     result = doctor(emulator, name, "--kubeconfig", sandbox.kubeconfig, "--format", "json")
-    assert [finding for finding in findings_of(result) if finding["check"] != "disk-customer-key"] == []
+    assert findings_of(result) == []
     made = {f"{call.service}:{call.operation}" for call in emulator.calls()}
     allowed = {a for s in json.loads(run("doctor", "--print-policy").stdout)["Statement"] for a in s["Action"]}
     assert len(made) > 20
     assert made <= allowed
     assert all(any(fnmatchcase(action, f"*:{verb}*") for verb in ("Describe", "Get", "List")) for action in made)
 
-    exported = stack.pulumi("stack", "export").stdout
+    exported = stack.pulumi("stack", "export")
     assert findings_of(run("check", "-", "--format", "json", stdin=exported), "error") == []

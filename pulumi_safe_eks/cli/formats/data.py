@@ -6,7 +6,7 @@ from importlib.metadata import version
 from pathlib import Path
 from urllib.parse import quote
 
-from ...checks import CHECKS, Check
+from ...checks import CHECKS, Check, Settings
 from ..report import Entry, Report
 from . import printable
 
@@ -41,7 +41,10 @@ def _rule(check: Check) -> dict[str, object]:
         "shortDescription": _message(check.summary),
         "fullDescription": _message(check.reason),
         "help": _message(check.fix),
-        "defaultConfiguration": {"level": "error" if check.enforcement == "mandatory" else "warning"},
+        "defaultConfiguration": {
+            "enabled": Settings().enforcement_of(check.name) != "disabled",
+            "level": "error" if check.enforcement == "mandatory" else "warning",
+        },
         "properties": {"tags": [check.kind]},
     }
 

@@ -1,5 +1,6 @@
 """The report for people. Everything is printed as Text, which Rich never reads as markup."""
 
+import textwrap
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
@@ -7,7 +8,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from ...checks import Check
+from ...checks import CHECKS, Check
 from ...checks.check import listed
 from ...knowledge.flows import Party
 from ..flows import Cell, ClusterFlows, End, State, flows_of
@@ -16,6 +17,7 @@ from . import printable
 
 _PIPED_WIDTH = 120
 _LABEL_WIDTH = 14
+_LEAST_ROOM = 15
 _LEVEL_STYLES = {"error": "bold red", "warning": "bold yellow"}
 _HEADINGS = {Party.CONTROL_PLANE: "API", Party.AWS: "AWS", Party.INTERNET: "internet"}
 _STATES = {
@@ -42,6 +44,9 @@ class Terminal:
         unverified = self._unverified([entry for entry in report.entries if entry.finding.level == "unverified"])
         counts = Counter(entry.finding.level for entry in report.entries)
         totals = [f"{counts[level]} {level}{'' if counts[level] == 1 else 's'}" for level in ("error", "warning")]
+        errors = [entry.finding for entry in report.entries if entry.finding.level == "error"]
+        if too_open := sum(CHECKS[finding.check].kind == "security" for finding in errors):
+            totals[0] += f" ({len(errors) - too_open} connectivity, {too_open} security)"
         summary = f"Checked {report.subject}: {', '.join(totals)}, {unverified} not verified."
         self._paragraph(summary, style="bold red" if counts["error"] else "bold")
 
@@ -67,7 +72,7 @@ class Terminal:
             order: list[End] = [Party.CONTROL_PLANE, *range(len(cluster.pools)), Party.AWS, Party.INTERNET]
             targets = [end for end in order if any(target == end for _, target in cells)]
             sources = [end for end in order if any(source == end for source, _ in cells)]
-            at_once = max(1, (self._console.width - 22) // 7)  # more columns than fit go into a further table
+            at_once = max(1, (self._console.width - 20) // 6)  # more columns than fit go into a further table
             for start in range(0, len(targets), at_once):
                 self._console.print(_matrix(cluster, cells, sources, targets[start : start + at_once]))
             present = {cell.state for cell in cells.values()}
@@ -112,12 +117,12 @@ class Terminal:
 
     def _paragraph(self, text: str, label: str = "", style: str = "", label_style: str = "dim") -> None:
         """With a hanging indent. In a pipe it stays on one line, for grep."""
-        body, room = Text(printable(text), style), self._console.width - len(label)
-        lines = body.wrap(self._console, room, overflow="ignore") if self._console.is_terminal and room > 15 else [body]
+        lines, room = [printable(text)], self._console.width - len(label)
+        if self._console.is_terminal and room > _LEAST_ROOM:
+            lines = textwrap.wrap(lines[0], room, break_long_words=False, break_on_hyphens=False)  # ids stay whole
         for number, line in enumerate(lines):
-            line.rstrip()
             start = " " * len(label) if number else label
-            self._console.print(Text.assemble((start, label_style), line), soft_wrap=True)
+            self._console.print(Text.assemble((start, label_style), (line, style)), soft_wrap=True)
 
 
 def _matrix(cluster: ClusterFlows, cells: dict[tuple[End, End], Cell], sources: list[End], targets: list[End]) -> Table:

@@ -72,8 +72,10 @@ class Kubeconfig:
 
 
 def _parse(text: str) -> Settings:
+    is_json = text.lstrip().startswith("{")
     try:
-        document: object = next(filter(None, yaml.safe_load_all(text)), {})
+        # PyYAML refuses JSON that is indented with tabs, which kubectl reads.
+        document: object = next(filter(None, yaml.safe_load_all(text.replace("\t", " ") if is_json else text)), {})
     except (yaml.YAMLError, RecursionError, ValueError) as error:
         # Only the place: the parser's own message quotes the line, which may hold a token.
         mark = getattr(error, "problem_mark", None)
