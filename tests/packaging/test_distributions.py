@@ -12,6 +12,7 @@ pytestmark = pytest.mark.engine
 
 def contents(wheel):
     with zipfile.ZipFile(wheel) as archive:
+        assert len(set(archive.namelist())) == len(archive.namelist())
         return {name: archive.read(name) for name in archive.namelist()}
 
 

@@ -1,7 +1,9 @@
 """A new user's path, outside the checkout: install, make a project, preview it with its pack, run its test."""
 
+import json
 import os
 import shutil
+import sys
 from importlib.metadata import distributions
 
 import pytest
@@ -13,6 +15,23 @@ from tests.packaging.installers import PROXIES, install, lower_bounds, run, succ
 
 pytestmark = pytest.mark.engine
 
+RUN_UNDER_MOCKS = """
+import sys
+from pulumi_safe_eks.testing import run_program
+
+for example in sys.argv[1:]:
+    run_program(example, config={"adminCidrs": ["8.8.8.0/24"]}).one("aws:eks/cluster:Cluster")
+"""
+OPEN_CLUSTER = """
+import pulumi_aws as aws
+
+aws.eks.Cluster(
+    "open",
+    role_arn="arn:aws:iam::123456789012:role/eks",
+    vpc_config={"subnet_ids": network.private_subnet_ids, "public_access_cidrs": ["0.0.0.0/0"]},
+)
+"""
+
 
 def preview(box, project):
     # Were the program or the pack to fall back on a Python from outside the project, it would get one that fails.
@@ -20,7 +39,14 @@ def preview(box, project):
     return box.run(["pulumi", "preview", "--policy-pack", "policy", "--color", "never"], cwd=project, env=env)
 
 
+def plugins_wanted(box, project):
+    """What `pulumi install` and `pulumi up` would download. The sandbox turns that off, and so would hide a fault."""
+    about = box.run(["pulumi", "about", "--json"], cwd=project)
+    return {plugin["name"] for plugin in json.loads(about.stdout)["plugins"] if plugin["kind"] == "resource"}
+
+
 def assert_works(box, project):
+    assert plugins_wanted(box, project) == {"aws", "eks", "kubernetes"}
     output = succeeded(preview(box, project))
     assert "aws:eks:NodeGroup" in output
     assert "safe-eks@" in output
@@ -36,7 +62,7 @@ def make_project(box, tool, project, constraints, *flags):
     succeeded(box.run(["pulumi", "stack", "select", "--create", "dev"], cwd=project))
 
 
-def test_from_a_wheel_with_every_dependency_at_its_lower_bound(box, wheel, tmp_path):
+def test_from_a_wheel_with_every_dependency_at_its_lower_bound(box, wheel, tree, tmp_path):
     tool, project, constraints = tmp_path / "tool", tmp_path / "from-wheel", tmp_path / "lowest.txt"
     bounds = lower_bounds(wheel)
     constraints.write_text("".join(f"{name}=={version}\n" for name, version in bounds.items()))
@@ -56,6 +82,18 @@ def test_from_a_wheel_with_every_dependency_at_its_lower_bound(box, wheel, tmp_p
     make_project(box, tool, project, constraints, *flags)
     assert f"@ {wheel.as_uri()}" in (project / "requirements.txt").read_text()
     assert "aws:eks:FargateProfile" in assert_works(box, project)
+
+    # The examples use arguments of the provider SDKs that the template does not.
+    examples = [tree / "examples" / name for name in ("auto-mode", "fargate-only", "karpenter", "no-internet")]
+    succeeded(box.run([tool / "bin/python", "-c", RUN_UNDER_MOCKS, *examples], cwd=tmp_path))
+
+    # An old boto3 silently drops the fields that it does not know, so compare with the one in the lock.
+    succeeded(box.run(["pulumi", "up", "--yes", "--skip-preview"], cwd=project))
+    doctor = ["-m", "pulumi_safe_eks.cli", "doctor", "from-wheel-dev", "--format", "json"]
+    oldest, locked = (box.run([python, *doctor], cwd=tmp_path) for python in (tool / "bin/python", sys.executable))
+    succeeded(oldest)
+    assert "public-endpoint" in oldest.stdout
+    assert oldest.stdout.splitlines() == locked.stdout.splitlines()
 
 
 def test_from_a_git_url(box, tree, tmp_path):
@@ -78,6 +116,15 @@ def test_from_a_git_url(box, tree, tmp_path):
     make_project(box, tool, project, lock)
     assert f"@ git+{repository.as_uri()}@{commit}\n" in (project / "requirements.txt").read_text()
     assert "aws:eks:FargateProfile" not in assert_works(box, project)
+
+
+def test_an_editable_install_is_not_taken_for_a_plugin(box, tree, tmp_path):
+    install(tmp_path / "venv", "pip", "--editable", tree, "--constraint", tree / "requirements-dev.txt")
+    (tmp_path / "Pulumi.yaml").write_text("{name: editable, runtime: {name: python, options: {virtualenv: venv}}}")
+
+    assert plugins_wanted(box, tmp_path) == {"aws", "eks", "kubernetes"}
+    where = run(tmp_path / "venv/bin/python", "-c", "import pulumi_safe_eks as p; print(p.__file__)", cwd=tmp_path)
+    assert succeeded(where).strip() == str(tree / "pulumi_safe_eks/__init__.py")
 
 
 def test_plain_pulumi_new(box, tree, tmp_path, monkeypatch):
@@ -108,14 +155,3 @@ def test_plain_pulumi_new(box, tree, tmp_path, monkeypatch):
     assert unset.returncode != 0
     assert "${SAFE_EKS_SOURCE}" in unset.stderr
     assert "No matching distribution" not in unset.stderr
-
-
-OPEN_CLUSTER = """
-import pulumi_aws as aws
-
-aws.eks.Cluster(
-    "open",
-    role_arn="arn:aws:iam::123456789012:role/eks",
-    vpc_config={"subnet_ids": network.private_subnet_ids, "public_access_cidrs": ["0.0.0.0/0"]},
-)
-"""
