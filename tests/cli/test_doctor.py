@@ -358,6 +358,8 @@ def test_what_stops_it_gets_one_line(emulator, mixed):
 
     assert 'no cluster "nope" in us-west-2' in refusal("nope")
     assert "not a cluster name" in refusal("../x")
+    assert "cannot be read" in refusal("x", "--kubeconfig", "/nonexistent")
+    assert 'no context "nope"' in refusal("x", "--context", "nope")
     assert "--region" in refusal("x", AWS_REGION=None, AWS_DEFAULT_REGION=None)
     assert "(nope) could not be found" in refusal("x", "--profile", "nope")
     assert "region" in refusal("x", "--region", "not a region")

@@ -19,6 +19,7 @@ _ARROWS = {
 
 def as_mermaid(report: Report) -> str:
     lines = ["flowchart LR"]
+    secrets = report.topology.secrets
     edges: list[str] = []
     blocked: list[str] = []
     for number, cluster in enumerate(flows_of(report.topology)):
@@ -32,7 +33,7 @@ def as_mermaid(report: Report) -> str:
                     continue  # loops would crowd the picture
                 if cell.state is State.BLOCKED:
                     blocked.append(str(len(edges)))
-                edges.append(f"  {_node(number, source)} {_arrow(cell, family)} {_node(number, target)}")
+                edges.append(f"  {_node(number, source)} {_arrow(cell, family, secrets)} {_node(number, target)}")
     if edges:
         lines += [f"  {_node(0, party)}([{_label(party.value)}])" for party in (Party.AWS, Party.INTERNET)]
     if not report.topology.clusters:
@@ -47,9 +48,10 @@ def _node(cluster: int, end: End) -> str:
     return f"c{cluster}_{'api' if end is Party.CONTROL_PLANE else end}"
 
 
-def _arrow(cell: Cell, family: str) -> str:
+def _arrow(cell: Cell, family: str, secrets: frozenset[str]) -> str:
     arrow, prefix = _ARROWS[cell.state]
-    text = f"{prefix}{listed(cell.flows, most=3)} ({family.replace('ip', 'IP')})"
+    names = ("[secret]" if name in secrets else name for name in cell.flows)  # a webhook's flow has its name
+    text = f"{prefix}{listed(names, most=3)} ({family.replace('ip', 'IP')})"
     return f"{arrow}|{_label(text)}|"
 
 
