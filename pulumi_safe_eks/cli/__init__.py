@@ -8,7 +8,7 @@ from .failures import COULD_NOT_RUN, CannotRunError, require_extra
 
 def main() -> None:
     try:
-        require_extra("cli", "safe-eks")
+        require_extra("cli", "this command")
     except CannotRunError as error:
         print(f"safe-eks: {error}", file=sys.stderr)
         sys.exit(COULD_NOT_RUN)
