@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import partial
 
 ChartVersion = tuple[int, ...]
 
@@ -15,6 +16,7 @@ class Listener:
     section: str = ""  # where its hostNetwork, nodeSelector and tolerations are
     switch: str = ""  # the value that turns it on or off
     on_by_default: bool = True
+    off_with: tuple[tuple[str, bool | str], ...] = ()  # other values that together turn it off; "" is unset
 
 
 @dataclass(frozen=True)
@@ -32,14 +34,51 @@ _KEDA = (
     Listener(6443, "service.portHttpsTarget", "metricsServer", "metricsServer.enabled"),
     Listener(9443, "webhooks.port", "webhooks", "webhooks.enabled"),
 )
+_CLUSTER_AGENT = partial(Listener, section="clusterAgent", off_with=(("clusterAgent.enabled", False),))
 _DATADOG = (
-    Listener(8000, "clusterAgent.admissionController.port", "clusterAgent", "clusterAgent.admissionController.enabled"),
-    Listener(
-        8443, "clusterAgent.metricsProvider.service.port", "clusterAgent", "clusterAgent.metricsProvider.enabled", False
+    _CLUSTER_AGENT(8000, "clusterAgent.admissionController.port", switch="clusterAgent.admissionController.enabled"),
+    _CLUSTER_AGENT(
+        8443,
+        "clusterAgent.metricsProvider.service.port",
+        switch="clusterAgent.metricsProvider.enabled",
+        on_by_default=False,
     ),
 )
 _PROMETHEUS_OPERATOR = Listener(
-    10250, "prometheusOperator.tls.internalPort", "prometheusOperator", "prometheusOperator.admissionWebhooks.enabled"
+    10250,
+    "prometheusOperator.tls.internalPort",
+    "prometheusOperator",
+    "prometheusOperator.admissionWebhooks.enabled",
+    off_with=(("prometheusOperator.enabled", False),),
+)
+_GATEKEEPER = Listener(
+    8443,
+    "controllerManager.port",
+    "controllerManager",
+    off_with=(("disableValidatingWebhook", True), ("disableMutation", True)),
+)
+_VAULT = Listener(
+    8080,
+    "injector.port",
+    "injector",
+    "injector.enabled",
+    off_with=(("global.enabled", False), ("injector.enabled", "")),
+)
+_VPA = Listener(
+    8000, "admissionController.service.ports.targetPort", "admissionController", "admissionController.enabled"
+)
+# Karpenter turned its webhook off by default in 0.33, and on again late in each release line, from these patches.
+_KARPENTER_WEBHOOK_BACK_ON = {33: 8, 34: 9, 35: 8, 36: 5, 37: 3}
+_KARPENTER_ON = (Listener(8443, "webhook.port", switch="webhook.enabled"),)
+_KARPENTER_OFF = (Listener(8443, "webhook.port", switch="webhook.enabled", on_by_default=False),)
+_OLD_KARPENTER = (
+    Chart("karpenter", "karpenter", (Listener(8443, "webhook.port"),), before=(0, 32)),
+    *(
+        Chart("karpenter", "karpenter", listeners, before=before)
+        for minor, patch in _KARPENTER_WEBHOOK_BACK_ON.items()
+        for listeners, before in ((_KARPENTER_ON, (0, minor)), (_KARPENTER_OFF, (0, minor, patch)))
+    ),
+    Chart("karpenter", "karpenter", _KARPENTER_ON, before=(1, 1)),
 )
 _NGINX = Listener(8443, "controller.admissionWebhooks.port", "controller", "controller.admissionWebhooks.enabled")
 _BITNAMI_METRICS = Listener(8443, "containerPorts.https", switch="apiService.create", on_by_default=False)
@@ -65,13 +104,14 @@ CHARTS = (
     Chart("crossplane", "crossplane", (Listener(9443, "webhooks.port", switch="webhooks.enabled"),)),
     Chart("datadog", "datadog", _DATADOG),
     Chart("external-secrets", "external-secrets", (Listener(10250, "webhook.port", "webhook", "webhook.create"),)),
-    Chart("gatekeeper", "gatekeeper", (Listener(8443, "controllerManager.port", "controllerManager"),)),
-    Chart("gateway-helm", "envoy-gateway", (Listener(9443, switch="topologyInjector.enabled"),)),
+    Chart("gatekeeper", "gatekeeper", (_GATEKEEPER,)),
+    Chart("gateway-helm", "envoy-gateway", before=(1, 4)),
+    Chart(
+        "gateway-helm", "envoy-gateway", (Listener(9443, section="deployment.pod", switch="topologyInjector.enabled"),)
+    ),
     Chart("ingress-nginx", "ingress-nginx", (_NGINX,)),
     Chart("istiod", "istio", (Listener(15017),)),
-    Chart("karpenter", "karpenter", (Listener(8443, "webhook.port", switch="webhook.enabled"),), before=(0, 33)),
-    Chart("karpenter", "karpenter", (Listener(8443, "webhook.port", "", "webhook.enabled", False),), before=(0, 37, 3)),
-    Chart("karpenter", "karpenter", (Listener(8443, "webhook.port", switch="webhook.enabled"),), before=(1, 1)),
+    *_OLD_KARPENTER,
     Chart("karpenter", "karpenter", service_account="karpenter"),
     Chart("keda", "keda", _KEDA),
     Chart("kube-prometheus-stack", "prometheus-operator", (_PROMETHEUS_OPERATOR,)),
@@ -90,12 +130,8 @@ CHARTS = (
     Chart("prometheus-operator-admission-webhook", "prometheus-operator", (Listener(10250, "containerPort"),)),
     Chart("sealed-secrets", "sealed-secrets", (Listener(8080),)),
     Chart("tigera-operator", "calico", (Listener(5443, switch="apiServer.enabled"),)),
-    Chart("vault", "vault", (Listener(8080, "injector.port", "injector", "injector.enabled"),)),
-    Chart(
-        "vertical-pod-autoscaler",
-        "vertical-pod-autoscaler",
-        (Listener(8000, "", "admissionController", "admissionController.enabled"),),
-    ),
+    Chart("vault", "vault", (_VAULT,)),
+    Chart("vertical-pod-autoscaler", "vertical-pod-autoscaler", (_VPA,)),
     # The control plane calls none of these.
     Chart("aws-efs-csi-driver", "aws-efs-csi-driver"),
     Chart("aws-vpc-cni", "vpc-cni"),

@@ -1,5 +1,7 @@
 """Finding the pod port that the control plane calls. The base admits only 10250 from it."""
 
+import pytest
+
 from pulumi_safe_eks.readers.records import UNKNOWN
 from tests.checks.builder import Eks
 from tests.checks.cases import WEBHOOKS, case
@@ -63,6 +65,35 @@ def test_a_webhook_that_is_switched_off(eks):
 @case(WEBHOOKS)
 def test_old_karpenter_has_a_webhook(eks):
     eks.release("oci://registry.invalid/karpenter/karpenter", version="v0.32.1")
+
+
+@pytest.mark.parametrize(
+    ("chart", "version", "values", "called"),
+    [
+        ("karpenter", "0.34.8", {}, False),
+        ("karpenter", "0.34.9", {}, True),
+        ("karpenter", "0.35.0", {}, False),
+        ("karpenter", "0.31.0", {"webhook": {"enabled": False}}, True),
+        ("gateway-helm", "v1.3.2", {}, False),
+        ("gateway-helm", "v1.4.0", {}, True),
+        ("datadog", "", {"clusterAgent": {"enabled": False}}, False),
+        ("vault", "", {"global": {"enabled": False}}, False),
+        ("vault", "", {"global": {"enabled": False}, "injector": {"enabled": True}}, True),
+        ("kube-prometheus-stack", "", {"prometheusOperator": {"enabled": False, "tls": {"internalPort": 8443}}}, False),
+        ("gatekeeper", "", {"disableValidatingWebhook": True}, True),
+        ("gatekeeper", "", {"disableValidatingWebhook": True, "disableMutation": True}, False),
+    ],
+)
+def test_when_a_chart_has_a_webhook(chart, version, values, called):
+    eks = Eks()
+    eks.release(chart, version=version, values=values)
+    assert eks.verdict() == ({WEBHOOKS} if called else set())
+
+
+@case()
+def test_a_port_that_is_moved_in_a_list(eks):
+    ports = [{"port": 443, "targetPort": 10250}]
+    eks.release("vertical-pod-autoscaler", values={"admissionController": {"service": {"ports": ports}}})
 
 
 @case(WEBHOOKS)

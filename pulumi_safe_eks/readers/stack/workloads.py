@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ...knowledge.addons import ADDONS, CNI, COREDNS
-from ...knowledge.charts import Chart, find_chart, parse_release, split_reference
+from ...knowledge.charts import Chart, Listener, find_chart, parse_release, split_reference
 from ...topology import Gap, Identity, Workload
 from ..values import Value
 from .access import ROLE_ANNOTATION
@@ -117,7 +117,7 @@ def _read_chart(stack: Stack, roles: RoleReader, resource: Resource, reference: 
 
 def _listeners(base: Workload, chart: Chart, values: "_Values") -> Iterator[Workload]:
     for listener in chart.listeners:
-        on = values.get(listener.switch).flag(listener.on_by_default) if listener.switch else True
+        on = _is_on(listener, values)
         port = values.get(listener.port_setting).number(listener.port) if listener.port_setting else listener.port
         if on is not False:
             workload = replace(
@@ -127,6 +127,14 @@ def _listeners(base: Workload, chart: Chart, values: "_Values") -> Iterator[Work
                 port_setting=listener.port_setting,
             )
             yield scheduled(workload, values.get(listener.section))
+
+
+def _is_on(listener: Listener, values: "_Values") -> bool | None:
+    on = values.get(listener.switch).flag(listener.on_by_default) if listener.switch else True
+    found = [(values.get(setting).flag(""), wanted) for setting, wanted in listener.off_with]
+    if not found or on is False or any(value not in (wanted, None) for value, wanted in found):
+        return on
+    return None if any(value is None for value, _ in found) else False
 
 
 class _Values:
