@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from ipaddress import IPv4Address
+from itertools import count
 from typing import Any
 
+from moto.ec2.models import elastic_ip_addresses
 from moto.ec2.models.core import TaggedEC2Resource
 from moto.ec2.models.vpcs import VPCBackend
 
@@ -14,6 +17,13 @@ from sandbox.emulator.mends.security_groups import Permission, ensure_rule
 
 mend = MENDS["ec2"]
 _create_vpc = VPCBackend.create_vpc
+_elastic_ips = count(int(IPv4Address("54.215.0.1")))
+
+
+@patch(elastic_ip_addresses, "random_ip")
+def _next_elastic_ip() -> str:
+    """moto's are loopback addresses, which no allow-list takes. These are only labels: nothing connects to them."""
+    return str(IPv4Address(next(_elastic_ips)))
 
 
 @patch(TaggedEC2Resource, "get_tags")

@@ -15,6 +15,11 @@ def auto_mode(account, enabled=True):
     }
 
 
+def test_an_elastic_ip_may_be_allow_listed(account):
+    cidrs = [f"{account.ec2.allocate_address()['PublicIp']}/32"]
+    assert account.cluster(vpc={"publicAccessCidrs": cidrs})["resourcesVpcConfig"]["publicAccessCidrs"] == cidrs
+
+
 def test_bad_clusters_are_refused_and_leave_nothing(account):
     ipv6 = {"kubernetesNetworkConfig": {"ipFamily": "ipv6"}}
     for arguments, text in [
