@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from difflib import get_close_matches
 from functools import partial
 
 from ..topology import Cluster, Reach, Ref, Topology
@@ -45,7 +46,9 @@ class Runner:
         if check.name == NOT_VERIFIED:
             found += self._gaps()
         findings = dict.fromkeys(self._finding(check, cluster, problem) for cluster, problem in found)
-        return [self._without_secrets(finding) for finding in findings if is_shown(finding, settings)]
+        named = {name for finding in findings for name in (finding.resource, finding.resource_id)}
+        idle = [w.resource for w in settings.waivers if w.check == check.name and w.resource not in named]
+        return [self._without_secrets(_with_near_miss(f, idle)) for f in findings if is_shown(f, settings)]
 
     def _gaps(self) -> Iterator[tuple[Cluster | None, Problem]]:
         clusters = {cluster.ref.id: cluster for cluster in self._topology.clusters}
@@ -94,6 +97,15 @@ def is_shown(finding: Finding, settings: Settings) -> bool:
         return False
     names = (finding.resource, finding.resource_id)
     return not any(w.check in (finding.check, carrier) and w.resource in names for w in settings.waivers)
+
+
+def _with_near_miss(finding: Finding, idle_waivers: list[str]) -> Finding:
+    """Stacks share one configuration, so a waiver that matches nothing is worth a word only where it nearly does."""
+    near = [name for name in idle_waivers if name == finding.cluster or get_close_matches(name, [finding.resource])]
+    if not near or finding.level == "unverified":
+        return finding
+    hint = f'The waiver for "{near[0]}" does not apply: this is reported on "{finding.resource}".'
+    return replace(finding, fix=f"{finding.fix} {hint}".strip())
 
 
 def carrier_of(finding: Finding) -> str:

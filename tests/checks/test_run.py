@@ -32,6 +32,12 @@ def test_a_waiver_is_for_one_check_and_one_resource(broken):
     assert broken.verdict(config={KUBELETS: waiver("api"), WEBHOOKS: waiver("nodes")}) == {KUBELETS}
 
 
+@pytest.mark.parametrize(("named", "hinted"), [("node", True), ("demo", True), ("another-stacks-group", False)])
+def test_a_finding_points_out_a_waiver_that_just_misses_it(broken, named, hinted):
+    [finding] = [f for f in broken.findings(config={KUBELETS: waiver(named)}) if f.check == KUBELETS]
+    assert finding.fix.endswith(f'The waiver for "{named}" does not apply: this is reported on "nodes".') == hinted
+
+
 def test_levels(broken):
     assert broken.verdict(config={KUBELETS: "advisory"}, level="warning") == {KUBELETS}
     assert broken.findings(config={"all": "disabled"}) == []
