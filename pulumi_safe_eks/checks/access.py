@@ -59,8 +59,7 @@ def _rival_entry(cluster: Cluster, pool: Pool, entries: list[AccessEntry]) -> It
                 entry.ref, f"the role of {pool} has an access entry of type {entry.type}, not {wanted[0]}", fix
             )
         elif not entry.precedes_nodes and entry.ref.id not in pool.waits_for:
-            shared = any(other.role == pool.role and not _joins_by_itself(cluster, other) for other in cluster.pools)
-            certain = pool.ref.id in entry.waits_for or not shared
+            certain = pool.ref.id in entry.waits_for  # with no order between them, the entry may well come first
             message = f"access entry {entry.ref} is for the role of {pool}, for which EKS makes an entry too"
             yield Problem(
                 entry.ref,

@@ -52,7 +52,8 @@ def _networking(cluster: Cluster, nodes: list[Pool]) -> Iterator[Problem]:
         yield Problem(
             cluster.ref,
             message,
-            f"Add the {KUBE_PROXY} add-on.",
+            f"Add the {KUBE_PROXY} add-on, unless it or a replacement is installed outside the stack.",
+            "warning",
             symptom="No Service address answers, CoreDNS's included.",
         )
 
@@ -68,7 +69,8 @@ def _coredns(cluster: Cluster) -> Iterator[Problem]:
     if not installed and not cluster.default_addons:
         if needs_dns:
             message = "the cluster has no CoreDNS, as bootstrap_self_managed_addons is off"
-            yield Problem(cluster.ref, message, f"Add the {COREDNS} add-on.", symptom=_NO_DNS)
+            fix = f"Add the {COREDNS} add-on, unless DNS is installed outside the stack."
+            yield Problem(cluster.ref, message, fix, "warning", symptom=_NO_DNS)
         return
     if not cluster.pools:
         if installed and cluster.is_new:
@@ -109,7 +111,7 @@ def _coredns(cluster: Cluster) -> Iterator[Problem]:
 
 ADDON_ORDER = Check(
     "addon-order",
-    "The CNI and kube-proxy exist before the nodes, and CoreDNS can be scheduled.",
+    "The CNI exists before the nodes, and CoreDNS can be scheduled.",
     "Nodes are not Ready without a CNI, and a managed group is not created until they are. An add-on such as CoreDNS "
     "is not created until its pods run.",
     (_NEVER_READY, _DEGRADED),

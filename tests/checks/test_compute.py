@@ -177,6 +177,16 @@ def test_no_cni(eks):
     eks.drop(eks.cni)
 
 
+@case(warns=["addon-order"])
+def test_kube_proxy_may_come_from_elsewhere(eks):
+    eks.drop(eks.proxy)
+
+
+@case(warns=["addon-order"])
+def test_coredns_may_come_from_elsewhere(eks):
+    eks.drop(eks.coredns)
+
+
 @case()
 def test_another_cni(eks):
     eks.drop(eks.cni, eks.proxy)
@@ -285,9 +295,14 @@ def test_two_entries(eks):
     eks.entry(admin, "STANDARD")
 
 
-@case("node-access")
-def test_an_entry_that_eks_makes_too(eks):
+@case(warns=["node-access"])
+def test_an_entry_that_races_with_the_one_that_eks_makes(eks):
     eks.entry(eks.node_role)
+
+
+@case("node-access")
+def test_an_entry_that_comes_after_the_one_that_eks_makes(eks):
+    eks.entry(eks.node_role, after=[eks.pool])
 
 
 @case()

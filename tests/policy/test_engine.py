@@ -13,6 +13,7 @@ pytestmark = pytest.mark.engine
 HERE = Path(__file__).parent
 ROOT = HERE.parents[1]
 REMOVABLE = ("Rule", "Route", "RouteTableAssociation", "RolePolicy", "RolePolicyAttachment", "Addon")
+MAY_COME_FROM_ELSEWHERE = ("prod-coredns", "prod-kube-proxy")
 BETWEEN_POOLS = {"metrics-reach-kubelets", "pods-reach-dns", "pods-reach-pods"}
 
 
@@ -50,6 +51,8 @@ def blocked_removals(box, program, folder):
     for removed in (record for record in records if record.type.endswith(REMOVABLE)):
         findings = run_checks(read_stack(record for record in records if record is not removed))
         blocked[removed.name] = {finding.check for finding in findings if finding.level == "error"}
+        if removed.name in MAY_COME_FROM_ELSEWHERE:
+            assert ("addon-order", "warning") in {(finding.check, finding.level) for finding in findings}
     return blocked
 
 
@@ -57,8 +60,9 @@ def assert_only_spare_removals_pass(blocked, spare):
     assert {name for name, checks in blocked.items() if not checks} == spare & blocked.keys()
 
 
-# Removals that break no required flow, whatever the compute.
+# Removals that are not proven to break a required flow, whatever the compute.
 SPARE = {
+    *MAY_COME_FROM_ELSEWHERE,  # a warning
     # Nothing needs these to start or to talk.
     *("prod-metrics-server", "prod-eks-pod-identity-agent", "network-flow-logs-write", "prod-cluster-key"),
     "prod-cluster-AmazonEKSClusterPolicy",  # a warning
