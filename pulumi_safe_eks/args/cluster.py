@@ -115,7 +115,7 @@ class KubeconfigArgs(TypedDict, total=False):
     """Whose token the kubeconfig asks for."""
 
     role_arn: Text
-    """A role to assume. Default: none."""
+    """A role to assume. Default: none in `kubeconfig`, and the AWS provider's in `kubernetes_provider`."""
     profile: Text
     """An AWS profile. Default: none in `kubeconfig`, and the AWS provider's in `kubernetes_provider`."""
 
@@ -173,7 +173,7 @@ class SafeClusterArgs(TypedDict, total=False):
     public_access_cidrs: Texts | None
     """Public ranges that may call the API. Default, or empty: the API is private."""
     admins: NamedArns
-    """Cluster admins. Default: the role that first deploys it, under the name `deployer`."""
+    """Cluster admins. Default: the role that first deploys it, under the name `deployer`. Required with `adopt`."""
     access: Mapping[str, AccessArgs]
     """Further access entries, by purpose."""
     node_groups: Mapping[str, NodeGroupArgs]

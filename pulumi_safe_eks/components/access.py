@@ -22,26 +22,23 @@ class Access:
             return
         deployer = None if "admins" in plan.args else self._admit_deployer()
         for key, entry in sorted(plan.access.items()):
-            principal = entry["principal_arn"]
+            if deployer is not None:
+                self._refuse_deployer(key, entry["principal_arn"], deployer)
             aliased = deployer is None and DEPLOYER not in plan.access and entry.get("policy") == "cluster-admin"
-            self._admit(key, entry, self._distinct(key, principal, deployer), was_deployer=aliased)
+            self._admit(key, entry, may_be_deployer=aliased)
 
     def _admit_deployer(self) -> Text:
         account = self._scope.account
         # A session's ARN has no path, and an access entry needs the one that SSO roles have.
-        role = aws.iam.get_session_context_output(arn=account.caller.arn, opts=account.opts).issuer_arn
-        principal = self._adoption.deployer_arn() if self._adoption else role
-        return self._admit(DEPLOYER, {"principal_arn": principal, "policy": "cluster-admin"}, principal, sticky=True)
+        principal = aws.iam.get_session_context_output(arn=account.caller.arn, opts=account.opts).issuer_arn
+        return self._admit(DEPLOYER, {"principal_arn": principal, "policy": "cluster-admin"}, sticky=True)
 
-    def _admit(
-        self, key: str, entry: AccessArgs, principal: Text, sticky: bool = False, was_deployer: bool = False
-    ) -> Text:
+    def _admit(self, key: str, entry: AccessArgs, sticky: bool = False, may_be_deployer: bool = False) -> Text:
         """With `sticky`, the first principal stays, whoever deploys later."""
-        scope = self._scope
-        aliases = self._deployer_alias(key, entry["principal_arn"]) if was_deployer else None
+        scope, principal = self._scope, entry["principal_arn"]
+        aliases = self._deployer_alias(key, principal) if may_be_deployer else None
         resources: list[pulumi.Resource] = []
-        given = entry["principal_arn"]
-        if not (self._adoption and isinstance(given, str) and self._adoption.has_access_entry(given)):
+        if not (self._adoption and isinstance(principal, str) and self._adoption.existing.access_entry(principal)):
             resource = aws.eks.AccessEntry(
                 scope.child(f"access-{key}"),
                 cluster_name=self._cluster_name,
@@ -88,8 +85,8 @@ class Access:
 
         return [self._scope.account.caller.arn.apply(alias)]
 
-    def _distinct(self, key: str, principal: Text, deployer: Text | None) -> Text:
-        """The principal. Fails the run if it is the default admin, who has an entry already."""
+    def _refuse_deployer(self, key: str, principal: Text, deployer: Text) -> None:
+        """Fails the run if the principal is the default admin, who has an entry already."""
 
         def compare(arns: list[str]) -> None:
             problems = Problems(f"SafeCluster {self._scope.name!r}")
@@ -97,9 +94,7 @@ class Access:
                 problems.add(at("access", key), arns[0], "it deployed the cluster and so is its admin", "Set admins")
             problems.stop_if_any()
 
-        if deployer is not None:
-            Output.all(principal, deployer).apply(compare)
-        return principal
+        Output.all(principal, deployer).apply(compare)
 
 
 def _is_same(caller_arn: str | None, principal_arn: str) -> bool:

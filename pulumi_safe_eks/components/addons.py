@@ -7,7 +7,7 @@ import pulumi_aws as aws
 from pulumi import Output
 
 from ..inputs.addons import AddonPlan
-from ..knowledge.addons import CNI, EBS_CSI, METRICS_SERVER, METRICS_SERVER_PARTITION
+from ..knowledge.addons import ADDONS, CNI, EBS_CSI, METRICS_SERVER, METRICS_SERVER_PARTITION
 from ..knowledge.iam import disk_key_grants
 from .core import Core, allow_cni
 from .roles import Role
@@ -26,21 +26,17 @@ class Addons:
         self._core = core
         self.installed: dict[str, aws.eks.Addon] = {}
         self.roles: dict[str, Role] = {}
-        self.waiting = {name: plan for name, plan in core.plan.addons.items() if self._is_ours(plan)}
+        left_alone = core.adoption.leaves_alone if core.adoption else lambda _: False
+        self.waiting = {name: plan for name, plan in core.plan.addons.items() if not left_alone(name)}
 
-    def _is_ours(self, plan: AddonPlan) -> bool:
-        core, name = self._core, plan.facts.name
-        if core.adoption and core.adoption.has_addon(name):
-            return False
-        if name == METRICS_SERVER and not plan.asked_for:
-            # Blocks, since it decides whether a resource exists. The provider answers without calling AWS.
-            partition = aws.get_partition(opts=core.scope.account.opts).partition
+    def skip_unavailable(self) -> None:
+        """Blocks on a lookup, since it decides whether a resource exists. Call it late, so that less waits for it."""
+        scope = self._core.scope
+        if METRICS_SERVER in self.waiting and not self.waiting[METRICS_SERVER].asked_for:
+            partition = aws.get_partition(opts=scope.account.opts).partition
             if partition and partition != METRICS_SERVER_PARTITION:
-                pulumi.log.info(
-                    f"EKS has no metrics-server add-on in {partition}; install its chart.", core.scope.parent
-                )
-                return False
-        return True
+                pulumi.log.info(f"EKS has no metrics-server add-on in {partition}; install its chart.", scope.parent)
+                del self.waiting[METRICS_SERVER]
 
     def install(self, name: str, after: Sequence[pulumi.Resource]) -> aws.eks.Addon:
         """Installs a waiting add-on, and first those that it cannot start without."""
@@ -52,13 +48,14 @@ class Addons:
         ]
         service_account = plan.args.get("service_account") or plan.facts.service_account or name
         role = self._role(plan, service_account)
+        configurable = name in ADDONS or "configuration" in plan.args
         self.installed[name] = aws.eks.Addon(
             scope.child(name),
             cluster_name=core.control_plane.name,
             addon_name=name,
             addon_version=plan.args.get("version") or default_version(scope, name, core.plan.args["version"]),
-            # Never left out: the provider would keep the last configuration.
-            configuration_values=Output.json_dumps(plan.configuration, sort_keys=True),
+            # Left out, the provider would keep the last one. But not every add-on takes a configuration.
+            configuration_values=Output.json_dumps(plan.configuration, sort_keys=True) if configurable else None,
             service_account_role_arn=role.arn if role and plan.identity == "irsa" else None,
             pod_identity_associations=[{"role_arn": role.arn, "service_account": service_account}]
             if role and plan.identity == "pod-identity"

@@ -1,11 +1,9 @@
-"""Takes over a deployed pulumi_eks.Cluster: what to keep of it, what exists already, and the stops for mistakes."""
+"""Takes over a deployed pulumi_eks.Cluster: what each stage keeps of it, and the stops for mistakes."""
 
 import asyncio
-import re
-from collections.abc import Callable, Mapping
-from typing import Any, TypeVar
+from collections.abc import Mapping
+from typing import Any
 
-import pulumi
 import pulumi_aws as aws
 import pulumi_eks as eks
 from pulumi import Output
@@ -13,18 +11,18 @@ from pulumi import Output
 from ..args import AdoptArgs
 from ..inputs.cluster import ClusterPlan
 from ..inputs.problems import Problems, suggest
-from ..knowledge.addons import CNI
+from ..knowledge.addons import CNI, COREDNS, KUBE_PROXY, METRICS_SERVER
 from ..knowledge.versions import parse_version
+from .existing import OWNER_TAG, Existing
 from .outputs import UNKNOWN, peek
 from .replacement_guard import check_in_place
 from .scope import Account
 
-Found = TypeVar("Found")
+FIRST_STAGE, SECOND_STAGE, LAST_STAGE = "enable-access-entries", "add-admins", "remove-old-nodes"
+STAGE_TAG = "safe-eks:adoption-stage"  # on the cluster, so that no stage can be skipped
 
-# On all that an adopting SafeCluster makes. It tells "ours from an earlier run" from "was there before us".
-OWNER_TAG = "safe-eks:owner"
-
-_NOT_FOUND = re.compile(r"couldn't find resource|not ?found|NoSuchEntity|no matching|empty result", re.IGNORECASE)
+# A running cluster has these in some form, and AWS cannot show us a copy that is not an EKS add-on.
+_MAY_BE_SELF_MANAGED = (CNI, COREDNS, KUBE_PROXY, METRICS_SERVER)
 _FIX = "Restore adopt.name, adopt.args and adopt.opts to what the old eks.Cluster had"
 
 
@@ -33,48 +31,51 @@ class Adoption:
     FROZEN_PROPERTIES = ("name", "roleArn", "encryptionConfig", "kubernetesNetworkConfig")
 
     def __init__(self, subject: str, account: Account, plan: ClusterPlan, adopt: AdoptArgs) -> None:
-        self._subject, self._plan, self._invoke = subject, plan, account.opts
+        self._subject, self._plan = subject, plan
         self.name, self.opts, self._stage = adopt["name"], adopt.get("opts"), adopt["stage"]
         self._given = adopt["args"]
         problems = Problems(subject)
-        names = aws.eks.get_clusters(opts=self._invoke).names or ()
+        names = aws.eks.get_clusters(opts=account.opts).names or ()
         if plan.cluster_name not in names:
             fix = suggest(plan.cluster_name, names) if names else "Check the provider's account and region"
             problems.add("cluster_name", plan.cluster_name, "EKS has no such cluster to adopt", fix)
             problems.raise_if_any()
-        self._live = aws.eks.get_cluster(name=plan.cluster_name, opts=self._invoke)
+        self.existing = Existing(subject, account, plan.cluster_name)
+        self._live = self.existing.cluster
         self._mode = self._live.access_configs[0].authentication_mode if self._live.access_configs else "CONFIG_MAP"
-        self._addons = {name: self._existing_addon(name) for name in plan.addons}
+        self._addons = {name: self.existing.addon(name) for name in plan.addons}
+        self._check_stage(problems)
         self._check_settings(problems)
         problems.raise_if_any()
 
     @property
     def grants_access(self) -> bool:
         """Not while access entries are being turned on: EKS then makes the creator's, and ours could collide."""
-        return self._stage != "enable-access-entries"
+        return self._stage != FIRST_STAGE
 
     @property
     def has_old_node_group(self) -> bool:
-        return not self.old_args.get("skip_default_security_groups", "auto_mode" in self._given)
+        skipped = self.old_args.get("skip_default_security_groups")
+        return not (_fields(self._given.get("auto_mode")).get("enabled") if skipped is None else skipped)
+
+    @property
+    def _only_entries(self) -> bool:
+        return self._stage == LAST_STAGE or self._mode == "API"  # a mode never goes back
 
     @property
     def old_args(self) -> dict[str, Any]:
         args = dict(self._given)
-        last = self._stage == "remove-old-nodes"
-        # A mode never goes back.
-        only_entries = last or self._mode == "API"
-        args["authentication_mode"] = eks.AuthenticationMode("API" if only_entries else "API_AND_CONFIG_MAP")
+        # Until then pulumi-eks keeps its old mode. Told of access entries, it would make one for its node role, as EKS
+        # does too if a managed group shares that role.
+        if self._only_entries:
+            args["authentication_mode"] = eks.AuthenticationMode.API
         # These are the SafeCluster's now. Left on, the first makes pulumi-eks poll the endpoint.
         for key in ("endpoint_public_access", "public_access_cidrs"):
             args.pop(key, None)
-        if last:
+        if self._stage == LAST_STAGE:
             if not args.get("skip_default_node_group"):
                 # pulumi-eks drops its CoreDNS add-on along with its default nodes.
-                coredns = args.get("coredns_addon_options") or {}
-                args["coredns_addon_options"] = {
-                    "enabled": True,
-                    **(coredns if isinstance(coredns, dict) else vars(coredns)),
-                }
+                args["coredns_addon_options"] = {"enabled": True, **_fields(args.get("coredns_addon_options"))}
             args.pop("instance_role", None)
             args |= {
                 "skip_default_node_group": True,
@@ -83,55 +84,38 @@ class Adoption:
             }
         return args
 
-    def has_addon(self, name: str) -> bool:
-        return self._addons.get(name) is not None
+    def leaves_alone(self, addon: str) -> bool:
+        """Installing over a self-managed copy would overwrite its settings, so that takes the user's word."""
+        unasked = addon in _MAY_BE_SELF_MANAGED and not self._plan.addons[addon].asked_for
+        return unasked or self._addons[addon] is not None
 
     @property
     def cni_uses_node_role(self) -> bool:
-        cni = self._addons.get(CNI)
-        return cni is not None and not cni.service_account_role_arn and not cni.pod_identity_associations
+        """Of a CNI that is left alone."""
+        cni = self._addons[CNI]
+        return cni is None or not (cni.service_account_role_arn or cni.pod_identity_associations)
 
-    def has_log_group(self, name: str) -> bool:
-        return (
-            self._foreign(f"log group {name}", lambda: aws.cloudwatch.get_log_group(name, opts=self._invoke))
-            is not None
-        )
+    def _check_stage(self, problems: Problems) -> None:
+        def refuse(cause: str, fix: str) -> None:
+            problems.add("adopt.stage", self._stage, cause, fix)
 
-    def oidc_provider_arn(self) -> str | None:
-        url = self._live.identities[0].oidcs[0].issuer
-        found = self._foreign("OIDC provider", lambda: aws.iam.get_open_id_connect_provider(url=url, opts=self._invoke))
-        return found.arn if found else None
-
-    def has_access_entry(self, principal_arn: str) -> bool:
-        def look_up() -> aws.eks.GetAccessEntryResult:
-            return aws.eks.get_access_entry(self._live.name, principal_arn=principal_arn, opts=self._invoke)
-
-        return self._foreign(f"access entry of {principal_arn}", look_up) is not None
-
-    def _existing_addon(self, name: str) -> aws.eks.GetAddonResult | None:
-        return self._foreign(f"{name} add-on", lambda: aws.eks.get_addon(name, self._live.name, opts=self._invoke))
-
-    def _foreign(self, what: str, look_up: Callable[[], Found]) -> Found | None:
-        """The resource, if it exists and is not ours. The provider can report absence only as an error."""
-        try:
-            found = look_up()
-        except Exception as error:
-            if _NOT_FOUND.search(str(error)):
-                return None
-            raise
-        if any(OWNER_TAG in (vars(found).get(tags) or {}) for tags in ("tags", "tags_all")):
-            return None
-        pulumi.log.info(f"{self._subject}: the {what} exists already, and is left as it is.")
-        return found
+        reached = (self._live.tags or {}).get(STAGE_TAG)
+        if self._mode == "CONFIG_MAP" and self.grants_access:
+            refuse("the cluster has no access entries yet", f'Deploy "{FIRST_STAGE}" first')
+        elif self._stage == FIRST_STAGE and reached in (SECOND_STAGE, LAST_STAGE):
+            refuse("going back would delete the admins' access entries", f'Give "{reached}"')
+        elif self._stage == LAST_STAGE and reached != LAST_STAGE:
+            ours = [g for g in self.existing.node_groups if OWNER_TAG in (g.tags or {}) and g.status == "ACTIVE"]
+            if reached != SECOND_STAGE or (self._plan.compute.node_groups and not ours):
+                fix = f'Deploy "{SECOND_STAGE}" first, try kubectl as an admin, and drain the old nodes'
+                refuse("the new admins and nodes are not there yet", fix)
+            for group in self.existing.node_groups:
+                if f"/{self.name}-instanceRole-role" in group.node_role_arn:
+                    cause = f"it deletes the default nodes' role, which node group {group.node_group_name!r} uses too"
+                    refuse(cause, "Drain and remove that group first")
 
     def _check_settings(self, problems: Problems) -> None:
         args, live = self._plan.args, self._live
-        if self._mode == "CONFIG_MAP" and self.grants_access:
-            cause = "the cluster has no access entries yet"
-            problems.add("adopt.stage", self._stage, cause, 'Deploy "enable-access-entries" first')
-        if self._stage == "remove-old-nodes" and self._mode == "API_AND_CONFIG_MAP" and not self._has_our_admin():
-            cause = "no admin that this program names has an access entry yet"
-            problems.add("adopt.stage", self._stage, cause, 'Deploy "add-admins" first, and try kubectl as that admin')
         if (family := live.kubernetes_network_configs[0].ip_family) != self._plan.ip_family:
             problems.add("ip_family", self._plan.ip_family, f"the cluster is {family}, for good", f"Give {family!r}")
         if (parse_version(args["version"]) or ()) < (parse_version(live.version) or ()):
@@ -142,38 +126,22 @@ class Adoption:
         if self._given.get("name") not in (None, live.name) and isinstance(self._given["name"], str):
             problems.add("adopt.args['name']", self._given["name"], f"cluster_name is {live.name!r}", _FIX)
         for name, addon in self._plan.addons.items():
-            if self.has_addon(name) and (addon.args or (name == CNI and addon.configuration)):
-                fix = "Set it where that add-on is declared, such as in adopt.args"
-                problems.add(f"settings of add-on {name}", None, "it exists already, and is left as it is", fix)
-
-    def _has_our_admin(self) -> bool:
-        """Whether the last stage is safe from locking everyone out. An admin that is an Output is taken on trust."""
-        if "admins" in self._plan.args:
-            admins = [e["principal_arn"] for e in self._plan.access.values() if e.get("policy") == "cluster-admin"]
-        else:
-            admins = [self.deployer_arn()]
-        for admin in admins:
-            try:
-                if isinstance(admin, str):
-                    aws.eks.get_access_entry(self._live.name, principal_arn=admin, opts=self._invoke)
-                return True
-            except Exception as error:
-                if not _NOT_FOUND.search(str(error)):
-                    raise
-        return False
-
-    def deployer_arn(self) -> str:
-        caller = aws.get_caller_identity(opts=self._invoke)
-        return aws.iam.get_session_context(caller.arn, opts=self._invoke).issuer_arn
+            if self.leaves_alone(name) and (addon.args or (name == CNI and addon.configuration)):
+                fix = (
+                    "Set it where that add-on is declared. If it is self-managed, name it in addons to install over it"
+                )
+                problems.add(f"settings of add-on {name}", None, "it is left as it is", fix)
 
     async def keep_control_plane(self, props: dict[str, Any], group: aws.ec2.SecurityGroup, problems: Problems) -> None:
         """Adds our settings to the old aws.eks.Cluster, and checks that the rest still describes the live one."""
         args, live = self._plan.args, self._live
         # Should the URN be wrong after all, EKS refuses a second cluster of this name and nothing is deleted.
         props |= {"name": live.name, "version": args["version"]}
-        props["tags"] = {**(props.get("tags") or {}), **args["tags"]}
+        props["tags"] = {**(props.get("tags") or {}), **args["tags"], STAGE_TAG: self._stage}
+        mode = "API" if self._only_entries else "API_AND_CONFIG_MAP"
+        props["accessConfig"] = {"bootstrapClusterCreatorAdminPermissions": True, "authenticationMode": mode}
         props["vpcConfig"]["securityGroupIds"] = [*(props["vpcConfig"].get("securityGroupIds") or ()), group.id]
-        await check_in_place(problems, props, args["vpc_id"], live, _FIX, strict=True)
+        await check_in_place(problems, props, args["vpc_id"], (), live, _FIX)
 
         network = args.get("network", {})
         live_subnets = sorted(live.vpc_config.subnet_ids)
@@ -205,3 +173,8 @@ class Adoption:
             return resource
 
         return cluster.apply(lambda resource: asyncio.ensure_future(confirm(resource)))
+
+
+def _fields(options: object) -> dict[str, Any]:
+    """Options of pulumi_eks, given as a dictionary or as one of its Args classes."""
+    return {} if options is None else options if isinstance(options, dict) else vars(options)

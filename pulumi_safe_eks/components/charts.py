@@ -1,5 +1,7 @@
 """Installs a controller's Helm chart."""
 
+from __future__ import annotations  # so that the SDK modules named in them load only when they are used
+
 from collections.abc import Mapping, Sequence
 from typing import Any
 

@@ -1,6 +1,7 @@
 """SafeCluster: puts a cluster's parts together in the order that EKS needs."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cached_property
 
 import pulumi
@@ -14,21 +15,23 @@ from ..args import ChartArgs, SafeClusterArgs
 from ..args.common import Text
 from ..inputs.cluster import plan_cluster
 from ..inputs.compute import switch
-from ..inputs.node_group import NodeGroupPlan
 from ..knowledge.addons import ADDONS, COREDNS
 from .access import Access
 from .addons import Addons
-from .adoption import OWNER_TAG, Adoption
+from .adoption import Adoption
 from .cluster_network import ClusterNetwork
 from .control_plane import ControlPlane
 from .core import Core
+from .existing import OWNER_TAG
 from .fargate import Fargate
 from .instance_tags import InstanceTagger
 from .karpenter import Karpenter
 from .karpenter_chart import install_karpenter
 from .kubeconfig import make_kubeconfig
 from .kubernetes_extras import install_load_balancer_controller, log_fargate_pods, make_storage_class
+from .live import LiveCluster
 from .node_group import SafeNodeGroup
+from .replacement_guard import same_role_names
 from .scope import Account, Scope
 from .vpc import SafeVpc
 from .workload_roles import WorkloadRoles
@@ -78,8 +81,11 @@ class SafeCluster(pulumi.ComponentResource):
         adoption = Adoption(f"SafeCluster {resource_name!r}", account, plan, adopt) if adopt else None
         tags = {**plan.args["tags"], **({OWNER_TAG: resource_name} if adoption else {})}
         scope = Scope(resource_name, self, account, tags, plan.args.get("iam", {}))
+        live = LiveCluster(account, plan.cluster_name)
+        if not plan.args.get("lifecycle", {}).get("allow_replacement"):
+            scope = replace(scope, before_roles=same_role_names(scope, live))
         network = ClusterNetwork(scope, plan)
-        control_plane = ControlPlane(scope, plan, network.control_plane_group, adoption)
+        control_plane = ControlPlane(scope, plan, network.control_plane_group, live, adoption)
         self._core = core = Core(
             scope=scope,
             plan=plan,
@@ -92,16 +98,13 @@ class SafeCluster(pulumi.ComponentResource):
             network=network.open(control_plane, vpc, adoption),
         )
         self._access = Access(scope, plan, control_plane.name, adoption)
-        self.cluster_name, self.eks_cluster, self.key_arn = (
-            control_plane.name,
-            control_plane.wrapped,
-            control_plane.key_arn,
-        )
+        self.cluster_name, self.eks_cluster = control_plane.name, control_plane.wrapped
+        self.key_arn = control_plane.key_arn
         self.control_plane_security_group, self.node_security_group = network.control_plane_group, network.node_group
         self.primary_security_group_id = control_plane.primary_group_id
         self.oidc_provider = core.workload_roles.oidc_provider
         self.oidc_provider_arn = core.workload_roles.oidc_provider_arn
-        self.kubeconfig = make_kubeconfig(core, plan.args.get("kubeconfig", {}).get("profile"))
+        self.kubeconfig = make_kubeconfig(core)
 
         self._build_compute()
         # The policy pack reads the first two.
@@ -120,14 +123,12 @@ class SafeCluster(pulumi.ComponentResource):
     def kubernetes_provider(self) -> k8s.Provider:
         """Waits for compute, CoreDNS and the admins' access. Made on first use: no use, no call to the API."""
         core = self._core
-        profile: Text | Output[str | None] | None = core.plan.args.get("kubeconfig", {}).get("profile")
-        if profile is None:
-            explicit = self.get_provider("aws::")
-            profile = explicit.profile if isinstance(explicit, aws.Provider) else pulumi.Config("aws").get("profile")
+        if self._awaiting_nodes:
+            pulumi.log.warn("kubernetes_provider cannot wait for nodes: use it after the first SafeNodeGroup.", self)
         dns = [self.addons[COREDNS]] if COREDNS in self.addons else []
         return k8s.Provider(
             core.scope.child("kubernetes"),
-            kubeconfig=make_kubeconfig(core, profile),
+            kubeconfig=make_kubeconfig(core, as_deployer=True),
             # With this, a new role or profile in the kubeconfig replaces nothing in the cluster.
             cluster_identifier=core.control_plane.cluster.arn,
             opts=core.scope.opts(
@@ -166,9 +167,9 @@ class SafeCluster(pulumi.ComponentResource):
                 self,
             )
 
-    def _add_nodes(self, group: aws.eks.NodeGroup, plan: NodeGroupPlan) -> None:
+    def _add_nodes(self, group: aws.eks.NodeGroup) -> None:
         self._nodes.append(group)
-        if self._awaiting_nodes and plan.hosts():
+        if self._awaiting_nodes:
             self._awaiting_nodes = False
             self._install_workloads()
 
@@ -183,6 +184,7 @@ class SafeCluster(pulumi.ComponentResource):
             pools = install_karpenter(core, self.karpenter, settings, chart, self.kubernetes_provider, core.network)
         # Where every node group is tainted, the other add-ons run on Karpenter's nodes.
         has_own_nodes = any(group.hosts() for group in plan.compute.node_groups.values())
+        self._addons.skip_unavailable()
         while self._addons.waiting:
             self._install_addon(next(iter(self._addons.waiting)), () if has_own_nodes else pools)
         self._expose_roles()

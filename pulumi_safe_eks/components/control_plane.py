@@ -15,11 +15,11 @@ from ..inputs.problems import Problems
 from ..knowledge import iam
 from ..knowledge.iam import Grant
 from ..knowledge.limits import CONTROL_PLANE_LOG_TYPES
+from . import replacement_guard as guard
 from .adoption import Adoption
 from .live import LiveCluster
 from .logs import make_log_group
 from .outputs import peek, rewrite
-from .replacement_guard import KEY_TAG, check_in_place
 from .roles import Role, make_role, service_trust
 from .scope import Scope
 
@@ -28,12 +28,18 @@ _CLUSTER_TYPE = "aws:eks/cluster:Cluster"
 
 class ControlPlane:
     def __init__(
-        self, scope: Scope, plan: ClusterPlan, group: aws.ec2.SecurityGroup, adoption: Adoption | None
+        self,
+        scope: Scope,
+        plan: ClusterPlan,
+        group: aws.ec2.SecurityGroup,
+        live: LiveCluster,
+        adoption: Adoption | None,
     ) -> None:
         self._scope, self._plan, self._adoption = scope, plan, adoption
         self._lifecycle = plan.args.get("lifecycle", {})
         self._protect = self._lifecycle.get("protect") or None
-        self.live = LiveCluster(scope.account, plan.cluster_name)
+        self._guarded = not self._lifecycle.get("allow_replacement")
+        self.live = live
         self.role: Role | None = None
         self.auto_mode_role: Role | None = None
         self.key_arn: Text | None = None
@@ -44,6 +50,8 @@ class ControlPlane:
         self.cluster: Output[aws.eks.Cluster] = self.wrapped.eks_cluster
         if adoption:
             self.cluster = adoption.confirmed(self.cluster)
+        elif self._guarded:
+            self.cluster = guard.same_name(f"SafeCluster {scope.name!r}", self.cluster, plan.cluster_name)
         self.name: Output[str] = self.cluster.name
         self.primary_group_id: Output[str] = self.cluster.vpc_config.cluster_security_group_id
         self.issuer: Output[str] = self.cluster.identities[0].oidcs[0].issuer
@@ -52,13 +60,17 @@ class ControlPlane:
     def _make_log_group(self) -> aws.cloudwatch.LogGroup | None:
         """Made before the cluster. Otherwise EKS makes it first, and keeps its logs for ever."""
         args, name = self._plan.args, f"/aws/eks/{self._plan.cluster_name}/cluster"
-        if self._adoption and self._adoption.has_log_group(name):
+        if self._adoption and self._adoption.existing.log_group(name):
             return None
-        retention, key_arn = (
+        return make_log_group(
+            self._scope,
+            "logs",
             args.get("logging", {}).get("retention_days"),
             args.get("encryption", {}).get("logs_key_arn"),
+            name,
+            retain_on_delete=True if self._adoption else None,
+            ignore_changes=["name"] if self._guarded else None,  # the logs outlive a rename that is refused
         )
-        return make_log_group(self._scope, "logs", retention, key_arn, name, retain=True if self._adoption else None)
 
     def _create(self, group: aws.ec2.SecurityGroup, before: list[pulumi.Resource]) -> eks.Cluster:
         scope, args = self._scope, self._plan.args
@@ -141,8 +153,10 @@ class ControlPlane:
         props["accessConfig"]["bootstrapClusterCreatorAdminPermissions"] = False  # pulumi-eks hard-codes it
         if self.role and not self.role.resource:
             props["roleArn"] = self.role.arn
-        if self.key_arn is not None and isinstance(props["tags"], dict):  # unknown only in a preview
-            props["tags"][KEY_TAG] = self.key_arn
+        made = self._made()
+        if isinstance(props["tags"], dict):  # unknown only in a preview
+            props["tags"] |= {guard.KEY_TAG: self.key_arn} if self.key_arn is not None else {}
+            props["tags"] |= {guard.MADE_TAG: " ".join(made)} if made else {}
         if not (live := await self.live.describe()):
             return
         if self.auto_mode_role is None and await peek(live, "compute_configs", 0, "enabled"):
@@ -150,12 +164,16 @@ class ControlPlane:
             off = {"enabled": False}
             props |= {"computeConfig": off, "storageConfig": {"blockStorage": off}}
             props["kubernetesNetworkConfig"]["elasticLoadBalancing"] = off
-        if not self._lifecycle.get("allow_replacement"):
-            fix = (
-                "Undo the change. If that cluster is another stack's, set cluster_name;"
-                ' to lose it and start again, set lifecycle={"allow_replacement": True}'
-            )
-            await check_in_place(problems, props, self._plan.args["vpc_id"], live, fix, strict=False)
+        if self._guarded:
+            await guard.check_in_place(problems, props, self._plan.args["vpc_id"], made, live, guard.UNDO)
+
+    def _made(self) -> list[str]:
+        ours = {
+            guard.ROLE: self.role and self.role.resource,
+            guard.KEY: self.key_arn is not None and "key_arn" not in self._plan.args.get("encryption", {}),
+            guard.AUTO_MODE_ROLE: self.auto_mode_role and self.auto_mode_role.resource,
+        }
+        return [what for what, is_ours in ours.items() if is_ours]
 
     def _transform(self, shape: Callable[[dict[str, Any], Problems], Awaitable[None]]) -> pulumi.ResourceTransform:
         """Sets on the aws.eks.Cluster what pulumi-eks does not expose, or handles badly."""
@@ -174,7 +192,7 @@ class ControlPlane:
         async def transform(args: pulumi.ResourceTransformArgs) -> pulumi.ResourceTransformResult | None:
             if args.type_ != _CLUSTER_TYPE:
                 return None
-            frozen = self._adoption.FROZEN_PROPERTIES if self._adoption else ()
+            frozen = self._adoption.FROZEN_PROPERTIES if self._adoption else ("name",) if self._guarded else ()
             more = pulumi.ResourceOptions(protect=self._protect, ignore_changes=list(frozen))
             args.opts = pulumi.ResourceOptions.merge(args.opts, more)
             return await rewrite(args, edit)

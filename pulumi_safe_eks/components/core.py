@@ -50,7 +50,7 @@ class Core:
         return role
 
     def _cni_uses_node_role(self) -> bool:
-        if self.adoption and self.adoption.has_addon(CNI):
+        if self.adoption and self.adoption.leaves_alone(CNI):
             return self.adoption.cni_uses_node_role
         return self.plan.addons[CNI].identity is None
 

@@ -17,7 +17,7 @@ from ..knowledge.addons import COREDNS
 from ..knowledge.iam import CNI_GRANTS
 from ..knowledge.rules import NODES, PRIMARY
 from .addons import default_version
-from .outputs import UNKNOWN, peek
+from .outputs import UNKNOWN, engine_record, peek
 from .roles import grants_document
 from .scope import Account, Scope, options_beside
 from .security_groups import Firewall
@@ -117,11 +117,4 @@ async def _confirm(name: str, cluster: eks.Cluster, plan: HardenPlan) -> list[pu
 async def _child(cluster: eks.Cluster, type_: str, suffix: str) -> dict[str, Any] | None:
     """The engine's record of a child of the cluster, which is the only trace of the arguments that it was given."""
     start, name = (await peek(cluster.urn)).split("eks:index:Cluster::", 1)
-    urn = f"{start}eks:index:Cluster${type_}::{name}-{suffix}"
-    try:
-        record: dict[str, Any] = await pulumi.runtime.invoke_async("pulumi:pulumi:getResource", {"urn": urn})
-    except Exception as error:  # the engine can report absence only as an error
-        if "unknown resource" in str(error):
-            return None
-        raise
-    return record
+    return await engine_record(f"{start}eks:index:Cluster${type_}::{name}-{suffix}")

@@ -12,7 +12,7 @@ from ..args.common import Tags, Text
 from ..inputs.problems import Problems
 from ..inputs.tags import check_instance_count, check_instance_keys
 from ..knowledge.tags import sanitize_key, sanitize_tags
-from .adoption import OWNER_TAG
+from .existing import OWNER_TAG
 from .scope import Scope
 
 

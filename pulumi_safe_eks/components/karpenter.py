@@ -1,5 +1,7 @@
 """What Karpenter needs in AWS: its roles, its nodes' access, and the queue that warns it of interruptions."""
 
+from __future__ import annotations  # so that the SDK modules named in them load only when they are used
+
 import json
 from typing import Any
 

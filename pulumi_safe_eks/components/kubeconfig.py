@@ -1,22 +1,31 @@
 """A kubeconfig that gets its token from the AWS CLI, and so holds no secret."""
 
+import asyncio
+import json
+
+import pulumi
 from pulumi import Output
 
-from ..args.common import Text
 from .core import Core
+from .outputs import engine_record, peek
 
 
-def make_kubeconfig(core: Core, profile: Text | Output[str | None] | None) -> Output[str]:
+def make_kubeconfig(core: Core, as_deployer: bool = False) -> Output[str]:
+    """With `as_deployer`, the token is by default that of the AWS provider's profile and role, who is the admin."""
     cluster, name = core.control_plane.cluster, core.plan.cluster_name
-    command: list[Text] = ["eks", "get-token", "--cluster-name", name, "--region", core.scope.account.region]
-    command += ["--output", "json"]
-    if (role_arn := core.plan.args.get("kubeconfig", {}).get("role_arn")) is not None:
-        command += ["--role-arn", role_arn]
+    given = core.plan.args.get("kubeconfig", {})
+    profile, role_arn = _provider_identity(core) if as_deployer else (None, None)
+    role_flag = Output.from_input(given.get("role_arn", role_arn)).apply(lambda arn: ["--role-arn", arn] if arn else [])
+    command = Output.all(core.scope.account.region, role_flag).apply(
+        lambda known: ["eks", "get-token", "--cluster-name", name, "--region", known[0], "--output", "json", *known[1]]
+    )
     token = {
         "apiVersion": "client.authentication.k8s.io/v1beta1",
         "command": "aws",
         "args": command,
-        "env": Output.from_input(profile).apply(lambda p: [{"name": "AWS_PROFILE", "value": p}] if p else []),
+        "env": Output.from_input(given.get("profile", profile)).apply(
+            lambda p: [{"name": "AWS_PROFILE", "value": p}] if p else []
+        ),
     }
     server = {"server": cluster.endpoint, "certificate-authority-data": core.control_plane.certificate_authority}
     return Output.json_dumps(
@@ -29,3 +38,22 @@ def make_kubeconfig(core: Core, profile: Text | Output[str | None] | None) -> Ou
             "current-context": name,
         }
     )
+
+
+def _provider_identity(core: Core) -> tuple[Output[str | None], Output[str | None]]:
+    """The AWS provider's profile, and the last role that it assumes."""
+    explicit = core.scope.parent.get_provider("aws::")
+
+    async def setting(key: str) -> str | None:
+        if explicit is None:
+            return pulumi.Config("aws").get(key)
+        value = await peek(await engine_record(await peek(explicit.urn)), "state", key)
+        return value if isinstance(value, str) else None
+
+    def last_role(chain: str | None) -> str | None:
+        last: dict[str, str] = (json.loads(chain or "[]") or [{}])[-1]
+        return last.get("roleArn") or last.get("role_arn")
+
+    profile: Output[str | None] = Output.from_input(asyncio.ensure_future(setting("profile")))
+    roles: Output[str | None] = Output.from_input(asyncio.ensure_future(setting("assumeRoles")))
+    return profile, roles.apply(last_role)

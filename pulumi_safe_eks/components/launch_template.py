@@ -8,21 +8,18 @@ from pulumi import Output
 
 from ..args import DiskArgs
 from ..args.common import Text
-from ..inputs.node_group import NodeGroupPlan
+from ..inputs.node_group import NodeGroupPlan, default_disk_size
 from ..knowledge.images import BOTTLEROCKET_DATA_DEVICE, ROOT_DEVICE, OperatingSystem
 from . import user_data
 from .core import Core
 from .scope import Scope
-
-DISK_SIZE = 50
-ACCELERATED_DISK_SIZE = 100  # drivers and model images are large
 
 
 def disks(core: Core, disk: DiskArgs, os: OperatingSystem, accelerated: bool) -> dict[str, DiskArgs]:
     """Each device with its settings. Bottlerocket's own volume keeps its image's size."""
     key_arn = disk.get("key_arn", core.plan.args.get("encryption", {}).get("disk_key_arn"))
     key: DiskArgs = {} if key_arn is None else {"key_arn": key_arn}
-    data: DiskArgs = {"size": ACCELERATED_DISK_SIZE if accelerated else DISK_SIZE, **disk, **key}
+    data: DiskArgs = {"size": default_disk_size(accelerated), **disk, **key}
     return {ROOT_DEVICE: key, BOTTLEROCKET_DATA_DEVICE: data} if os == "bottlerocket" else {ROOT_DEVICE: data}
 
 

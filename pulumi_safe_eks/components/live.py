@@ -21,8 +21,12 @@ class LiveCluster:
     async def describe(self) -> aws.eks.GetClusterResult | None:
         if await peek(self._exists) is not True:
             return None
-        found: aws.eks.GetClusterResult = await peek(aws.eks.get_cluster_output(name=self._name, opts=self._opts))
+        found: aws.eks.GetClusterResult = await peek(self._cluster)
         return found
+
+    @cached_property
+    def _cluster(self) -> Output[aws.eks.GetClusterResult]:
+        return aws.eks.get_cluster_output(name=self._name, opts=self._opts)
 
     @cached_property
     def _node_group_names(self) -> Output[list[str]]:

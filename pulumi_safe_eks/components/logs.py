@@ -1,5 +1,7 @@
 """Log groups, and the right to write to one."""
 
+from typing import Any
+
 import pulumi_aws as aws
 from pulumi import Output
 
@@ -16,7 +18,7 @@ def make_log_group(
     retention_days: int | None,
     key_arn: Text | None,
     name: str | None = None,
-    retain: bool | None = None,
+    **options: Any,
 ) -> aws.cloudwatch.LogGroup:
     return aws.cloudwatch.LogGroup(
         scope.child(purpose),
@@ -24,7 +26,7 @@ def make_log_group(
         retention_in_days=DEFAULT_RETENTION_DAYS if retention_days is None else retention_days,
         kms_key_id=key_arn,
         tags=scope.tags(),
-        opts=scope.opts(retain_on_delete=retain),
+        opts=scope.opts(**options),
     )
 
 

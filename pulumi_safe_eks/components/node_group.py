@@ -51,8 +51,10 @@ class SafeNodeGroup(pulumi.ComponentResource):
         **args: Unpack[NodeGroupArgs],
     ) -> None:
         core = cluster._core
-        plan = _plan(resource_name, core, args)
+        plan = _plan(resource_name, core, args, is_first=cluster._awaiting_nodes)
         opts = pulumi.ResourceOptions.merge(pulumi.ResourceOptions(parent=cluster), options_beside(cluster, opts))
+        if opts.parent is cluster and isinstance(opts.depends_on, list):
+            opts.depends_on = [other for other in opts.depends_on if other is not cluster]  # it would wait for itself
         super().__init__("safe-eks:index:SafeNodeGroup", resource_name, None, opts)
         scope = replace(core.scope, name=resource_name, parent=self, user_tags={**core.scope.user_tags, **plan.tags})
         args, ssm, update = plan.args, plan.args.get("ssm", False), plan.args.get("update", {})
@@ -109,10 +111,10 @@ class SafeNodeGroup(pulumi.ComponentResource):
                 opts=scope.opts(),
             )
         self.register_outputs({"nodeGroupName": self.node_group.node_group_name})
-        cluster._add_nodes(self.node_group, plan)
+        cluster._add_nodes(self.node_group)
 
 
-def _plan(name: str, core: Core, given: NodeGroupArgs) -> NodeGroupPlan:
+def _plan(name: str, core: Core, given: NodeGroupArgs, is_first: bool) -> NodeGroupPlan:
     problems = Problems(f"SafeNodeGroup {name!r}")
     values.name(problems, "name", name, 2 * CLUSTER_NAME_LENGTH)
     plan = plan_node_group(problems, "", conform(problems, given, NodeGroupArgs), core.plan.args)
@@ -121,6 +123,9 @@ def _plan(name: str, core: Core, given: NodeGroupArgs) -> NodeGroupPlan:
     if not core.plan.compute.has_nodes:
         cause = "it has only Fargate or Auto Mode, and so no CNI and no security group for nodes"
         problems.add("cluster", core.scope.name, cause, "Give the cluster node_groups={}")
+    if is_first and not plan.hosts():
+        cause = "CoreDNS and the other add-ons run on a cluster's first group, and this one is empty or tainted"
+        problems.add("min_size and taints", None, cause, "Declare a group with nodes and no taint before it")
     problems.raise_if_any()
     return plan
 

@@ -9,7 +9,7 @@ from pulumi.output import UNKNOWN, Unknown
 
 Value = TypeVar("Value")
 
-__all__ = ["UNKNOWN", "open_up", "peek", "rewrite"]
+__all__ = ["UNKNOWN", "engine_record", "open_up", "peek", "rewrite"]
 
 
 async def peek(value: Any, *path: str | int) -> Any:
@@ -19,7 +19,8 @@ async def peek(value: Any, *path: str | int) -> Any:
     """
     while isinstance(value, Output):
         inner = await value.future(with_unknowns=True)
-        value = UNKNOWN if inner is None and not await value.is_known() else inner
+        # An unknown id arrives as an empty string. A structure may be known in part.
+        value = UNKNOWN if isinstance(inner, str | None) and not await value.is_known() else inner
     if isinstance(value, Unknown):
         return UNKNOWN
     if value is None:
@@ -30,6 +31,17 @@ async def peek(value: Any, *path: str | int) -> Any:
     if isinstance(step, int):
         return await peek(value[step] if step < len(value) else None, *rest)
     return await peek(value.get(step) if type(value) is dict else getattr(value, step, None), *rest)
+
+
+async def engine_record(urn: str) -> dict[str, Any] | None:
+    """The `id` and `state` of a resource that this run has registered, with properties that its class hides."""
+    try:
+        record: dict[str, Any] = await pulumi.runtime.invoke_async("pulumi:pulumi:getResource", {"urn": urn})
+    except Exception as error:  # the engine can report absence only as an error
+        if "unknown resource" in str(error):
+            return None
+        raise
+    return record
 
 
 async def open_up(value: Any) -> Any:

@@ -29,6 +29,7 @@ class Role:
     resource: aws.iam.Role | None = None
     # A role can be assumed before it has its policies, so whatever uses it waits for these.
     permissions: list[pulumi.Resource] = field(default_factory=list)
+    _attached: set[str] = field(default_factory=set)
 
     @property
     def name(self) -> Output[str]:
@@ -39,6 +40,9 @@ class Role:
 
     def attach(self, policy_arns: Mapping[str, Text]) -> None:
         for key, arn in policy_arns.items() if self.resource else ():
+            if key in self._attached:
+                continue  # two resources for one attachment would detach it when either goes
+            self._attached.add(key)
             self.permissions.append(
                 aws.iam.RolePolicyAttachment(
                     self.scope.child(f"{self.purpose}-{key}"), role=self.name, policy_arn=arn, opts=self.scope.opts()
@@ -74,7 +78,7 @@ def make_role(
         permissions_boundary=scope.iam.get("permissions_boundary"),
         assume_role_policy=document([trust]),
         tags=scope.tags(),
-        opts=scope.opts(protect=protect),
+        opts=scope.opts(protect=protect, depends_on=scope.before_roles),
     )
     return Role(scope, purpose, resource.arn, resource)
 

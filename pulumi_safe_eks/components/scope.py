@@ -50,6 +50,7 @@ class Scope:
     account: Account
     user_tags: Tags
     iam: IamArgs = field(default_factory=IamArgs)
+    before_roles: Output[list[pulumi.Resource]] | None = None
 
     def child(self, purpose: str) -> str:
         return f"{self.name}-{purpose}"

@@ -161,7 +161,11 @@ class SafeVpc(pulumi.ComponentResource):
         """Public subnets, and the private subnets' way out in each address family."""
         scope = self._scope
         gateway = aws.ec2.InternetGateway(
-            scope.child("internet"), vpc_id=self.vpc_id, tags=scope.tags("internet"), opts=scope.opts()
+            scope.child("internet"),
+            vpc_id=self.vpc_id,
+            tags=scope.tags("internet"),
+            # Otherwise a new VPC would take the gateway away from the one in use.
+            opts=scope.opts(replace_on_changes=["vpcId"]),
         )
         public = {zone: self._subnet(zone, public=True) for zone in self.zones}
         self.public_subnet_ids = [subnet.id for subnet in public.values()]

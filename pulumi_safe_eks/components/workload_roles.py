@@ -29,7 +29,7 @@ class WorkloadRoles:
     def __init__(self, scope: Scope, plan: ClusterPlan, control_plane: ControlPlane, adoption: Adoption | None) -> None:
         self._plan, self._control_plane = plan, control_plane
         self.oidc_provider: aws.iam.OpenIdConnectProvider | None = None
-        self.oidc_provider_arn: Text | None = adoption.oidc_provider_arn() if adoption else None
+        self.oidc_provider_arn: Text | None = adoption.existing.oidc_provider_arn() if adoption else None
         if self.oidc_provider_arn is None and plan.args.get("iam", {}).get("oidc_provider", True):
             # Not pulumi-eks's, which dials the issuer for a thumbprint that IAM does not need.
             self.oidc_provider = aws.iam.OpenIdConnectProvider(

@@ -19,6 +19,9 @@ def check_adoption(problems: Problems, args: SafeClusterArgs) -> None:
         problems.add(at("adopt.args", key), None, "eks.Cluster has no such argument", suggest(key, known))
     if "cluster_name" not in args:
         problems.add("cluster_name", None, "adoption needs it", "Give the cluster's name as EKS lists it")
+    if not args.get("admins"):
+        cause = "adoption needs it, because whoever deploys may have an access entry already"
+        problems.add("admins", None, cause, "List the roles that administer the cluster, yours among them")
     if args.get("lifecycle", {}).get("allow_replacement"):
         problems.add("lifecycle.allow_replacement", True, "an adopted cluster is never replaced", "Remove it")
     if "cluster_role_arn" in args.get("iam", {}):

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from math import ceil
 from typing import Any
 
 from ..args import DiskArgs, NodeGroupArgs, SafeClusterArgs, TaintArgs
@@ -18,7 +19,6 @@ from .tags import check_instance_keys, check_tags
 DEFAULT_SIZE = 2  # CoreDNS and most controllers run two replicas
 KUBELET_SKEW = 3  # minor versions that a kubelet may lag the API server
 CRITICAL_ADDONS_TAINT = "CriticalAddonsOnly"
-USER_DATA_BYTES = 16384
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,8 @@ def plan_node_group(problems: Problems, path: str, args: NodeGroupArgs, cluster:
     _check_user_data(problems, path, args, os)
     _check_role(problems, path, args, cluster)
     _check_update(problems, dot(path, "update"), args)
-    check_disk(problems, dot(path, "disk"), args.get("disk", {}))
+    accelerated = any(instance.accelerator for instance in types)
+    check_disk(problems, dot(path, "disk"), args.get("disk", {}), accelerated)
     values.node_labels(problems, dot(path, "labels"), args.get("labels", {}))
     values.taints(problems, dot(path, "taints"), args.get("taints", ()))
     values.in_range(problems, dot(path, "imds_hop_limit"), args.get("imds_hop_limit"), 1, 64)
@@ -73,7 +74,7 @@ def plan_node_group(problems: Problems, path: str, args: NodeGroupArgs, cluster:
         instance_types=tuple(sorted({instance.name for instance in types})),
         os=os,
         ami_type=_ami_type(problems, path, args, types, os),
-        accelerated=any(instance.accelerator for instance in types),
+        accelerated=accelerated,
         min_size=min_size,
         max_size=max_size,
         initial_size=initial_size,
@@ -84,9 +85,20 @@ def plan_node_group(problems: Problems, path: str, args: NodeGroupArgs, cluster:
     )
 
 
-def check_disk(problems: Problems, path: str, disk: DiskArgs) -> None:
+def default_disk_size(accelerated: bool) -> int:
+    return 100 if accelerated else 50  # drivers and model images are large
+
+
+def check_disk(problems: Problems, path: str, disk: DiskArgs, accelerated: bool = False) -> None:
+    size, iops = disk.get("size", default_disk_size(accelerated)), disk.get("iops", limits.GP3_BASELINE_IOPS)
+    if "iops" in disk and iops > size * limits.GP3_IOPS_PER_GIB:
+        cause = f"gp3 gives {limits.GP3_IOPS_PER_GIB} IOPS for each GiB"
+        problems.add(dot(path, "iops"), iops, cause, f"Set size to {ceil(iops / limits.GP3_IOPS_PER_GIB)} or more")
+    if (needed := disk.get("throughput", 0) * limits.GP3_IOPS_PER_MIB_S) > iops and "throughput" in disk:
+        cause = f"gp3 needs {limits.GP3_IOPS_PER_MIB_S} IOPS for each MiB/s"
+        problems.add(dot(path, "throughput"), disk["throughput"], cause, f"Set iops to {needed} or more")
     values.in_range(problems, dot(path, "size"), disk.get("size"), 20, 65536)  # EKS's images are 20 GiB
-    values.in_range(problems, dot(path, "iops"), disk.get("iops"), 3000, 80000)
+    values.in_range(problems, dot(path, "iops"), disk.get("iops"), limits.GP3_BASELINE_IOPS, 80000)
     values.in_range(problems, dot(path, "throughput"), disk.get("throughput"), 125, 2000)
     values.arns(problems, path, disk, "key_arn")
 
@@ -190,8 +202,8 @@ def _check_script(problems: Problems, path: str, script: str) -> None:
         problems.add(path, None, "cloud-init would not run it", "Start it with #!/bin/bash or #cloud-config")
     elif script.startswith("#!") and script.partition("\n")[0].endswith("\r"):
         problems.add(path, None, "Linux cannot run a script with Windows line ends", "Save it with LF line ends")
-    if len(script.encode()) > USER_DATA_BYTES:
-        problems.add(path, None, f"EC2 takes {USER_DATA_BYTES} bytes of user data", "Fetch the rest from S3")
+    if len(script.encode()) > limits.USER_DATA_BYTES:
+        problems.add(path, None, f"EC2 takes {limits.USER_DATA_BYTES} bytes of user data", "Fetch the rest from S3")
 
 
 def _check_role(problems: Problems, path: str, args: NodeGroupArgs, cluster: SafeClusterArgs) -> None:

@@ -91,12 +91,21 @@ def named_arns(problems: Problems, path: str, given: NamedArns) -> dict[str, Tex
             cause = "an Output in a list has no stable name"
             problems.add(at(path, index), value, cause, 'Give a dictionary, as in {"ops": role.arn}')
         else:
-            named[f"{re.split('[/:]', value)[-1]}-{sha256(value.encode()).hexdigest()[:6]}"] = value
+            named[_name_of(value)] = value
     return named
 
 
+def _name_of(arn: str) -> str:
+    last = re.split("[/:]", arn)[-1]
+    return last if ":iam::aws:policy/" in arn else f"{last}-{sha256(arn.encode()).hexdigest()[:6]}"
+
+
 def policy_arns(problems: Problems, path: str, given: NamedArns) -> dict[str, Text]:
-    return {key: problems.check(path, value, arn) for key, value in named_arns(problems, path, given).items()}
+    """A plain ARN names itself even in a dictionary: under a new name it would be attached again, then detached."""
+    return {
+        _name_of(value) if isinstance(value, str) else key: problems.check(path, value, arn)
+        for key, value in named_arns(problems, path, given).items()
+    }
 
 
 def subnets(problems: Problems, path: str, value: Any, least: int = 1) -> None:

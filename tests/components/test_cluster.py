@@ -2,6 +2,7 @@ import json
 import re
 
 import pulumi
+import pulumi_aws as aws
 import pytest
 
 from pulumi_safe_eks import SafeNodeGroup, SafeWorkloadIdentity
@@ -273,3 +274,26 @@ def test_a_cluster_with_no_compute_says_so():
     stack = deploy(node_groups=None)
     assert "prod-coredns" not in names(stack, "Addon")
     assert "has no compute" in stack.messages[0]
+
+
+def test_a_standalone_group_may_depend_on_its_cluster():
+    stack = deploy(lambda cluster: SafeNodeGroup("more", pulumi.ResourceOptions(depends_on=cluster), cluster=cluster))
+    assert names(stack, "NodeGroup") == {"prod-general", "more"}
+
+
+def test_a_policy_keeps_its_attachment_however_it_is_given():
+    ssm, own = "arn:aws:iam::aws:policy/AmazonSSMManagedInstanceCore", "arn:aws:iam::123456789012:policy/own"
+    spellings = [{"policy_arns": [ssm, own], "ssm": True}, {"policy_arns": {"a": own, "b": ssm}}]
+    both, keyed = (names(deploy(node_groups={"g": group}), "RolePolicyAttachment") for group in spellings)
+    assert both == keyed
+
+
+def test_the_kubernetes_provider_is_whoever_the_aws_provider_is():
+    def opts():
+        return pulumi.ResourceOptions(
+            provider=aws.Provider("aws", profile="ci", assume_roles=[{"role_arn": f"{ROLE}/x"}])
+        )
+
+    stack = deploy(lambda cluster: cluster.kubernetes_provider, opts=opts)
+    token = json.loads(stack.one("pulumi:providers:kubernetes").inputs["kubeconfig"])["users"][0]["user"]["exec"]
+    assert (token["args"][-2:], token["env"][0]["value"]) == (["--role-arn", f"{ROLE}/x"], "ci")

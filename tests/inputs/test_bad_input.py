@@ -79,6 +79,9 @@ CLUSTER_MISTAKES = [
     (group(security_group_ids=[f"sg-{n}" for n in range(5)]), "Keep 4"),
     (group(role_arn=ROLE, ssm=True), "we attach nothing to a role of your own"),
     (group(update={"max_unavailable": 1, "max_unavailable_percentage": 5}), "a number or a percentage"),
+    (group(disk={"iops": 40000}), "Set size to 80 or more"),
+    (group(disk={"throughput": 1000}), "Set iops to 4000 or more"),
+    ({"adopt": {"name": "d", "args": {}, "stage": "add-admins"}}, "admins: adoption needs it"),
     (group(disk={"size": 8}), "disk.size = 8: it is out of range"),
     ({"node_groups": {"a": {"min_size": 0}}}, "addons['coredns']: its pods have nowhere to run"),
     ({"node_groups": {"a": {"taints": [{"key": "CriticalAddonsOnly"}]}}}, "addons['metrics-server']: its pods have"),
@@ -238,6 +241,7 @@ late = pulumi.Output.from_input
             lambda: SafeWorkloadIdentity("w", cluster=cluster(), namespace="*", service_account="a"),
             "not a Kubernetes name",
         ),
+        (lambda: SafeNodeGroup("g", cluster=cluster(node_groups={}), min_size=0), "this one is empty or tainted"),
         (lambda: harden("h", cluster()), "it is not a pulumi_eks.Cluster"),
     ],
 )

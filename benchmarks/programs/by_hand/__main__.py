@@ -64,6 +64,15 @@ aws.ec2.FlowLog(
     iam_role_arn=role("flow-logs", {"Service": "vpc-flow-logs.amazonaws.com"}, inline=["logs:PutLogEvents"]).arn,
 )
 
+
+def no_creator_admin(args: pulumi.ResourceTransformArgs) -> pulumi.ResourceTransformResult | None:
+    """pulumi-eks has no argument for it, so this is the only way to the same cluster."""
+    if args.type_ != "aws:eks/cluster:Cluster":
+        return None
+    access = {"authenticationMode": "API", "bootstrapClusterCreatorAdminPermissions": False}
+    return pulumi.ResourceTransformResult({**args.props, "accessConfig": access}, args.opts)
+
+
 api, nodes = (aws.ec2.SecurityGroup(name, vpc_id=vpc.id, tags=tags) for name in ("api", "nodes"))
 logs = aws.cloudwatch.LogGroup("logs", name="/aws/eks/prod/cluster", retention_in_days=90, tags=tags)
 wrapped = eks.Cluster(
@@ -84,7 +93,7 @@ wrapped = eks.Cluster(
     kube_proxy_addon_options={"enabled": False},
     coredns_addon_options={"enabled": False},
     tags=tags,
-    opts=pulumi.ResourceOptions(depends_on=[logs]),
+    opts=pulumi.ResourceOptions(depends_on=[logs], transforms=[no_creator_admin]),
 )
 cluster = wrapped.eks_cluster
 primary = cluster.vpc_config.cluster_security_group_id

@@ -11,6 +11,7 @@ cluster = SafeCluster(
     vpc_id=vpc_id,
     subnet_ids=subnet_ids,
     public_access_cidrs=config.require_object("adminCidrs"),
+    admins=config.require_object("adminRoleArns"),
     node_groups={"general": {"instance_types": ["m7i.large"], "max_size": 6}},
     adopt={
         "name": "demo",

@@ -15,6 +15,9 @@ def deploy_stock(box, name, program=PROGRAMS / "stock"):
     stack = box.stack(program, name, make_network(box))
     stack.up()
     aws = Deployed(box, stack.outputs()["clusterName"])
+    session = box.client("sts").get_caller_identity()["Arn"]
+    creator = aws.iam.get_role(RoleName=session.split("/")[1])["Role"]["Arn"]
+    stack.set_config("adminRoleArns", [creator, f"arn:aws:iam::{box.account_id}:role/ops"])
     stack.set_config({"clusterName": aws.name, "adminCidrs": ADMIN_RANGES, "stage": "enable-access-entries"})
     return stack, aws
 
@@ -50,12 +53,20 @@ def test_a_stock_cluster_is_adopted_in_place_through_each_stage(box):
         Url=aws.cluster["identity"]["oidc"]["issuer"], ClientIDList=["sts.amazonaws.com"]
     )
     aws.eks.create_addon(clusterName=aws.name, addonName="metrics-server")
+    # A managed group on the default nodes' role, for which EKS makes an access entry by itself.
+    (shared_role,) = (
+        r["outputs"]["arn"] for r in stack.export()["deployment"]["resources"] if r["urn"].endswith("instanceRole-role")
+    )
+    subnets = aws.cluster["resourcesVpcConfig"]["subnetIds"]
+    aws.eks.create_nodegroup(clusterName=aws.name, nodegroupName="shared", nodeRole=shared_role, subnets=subnets)
     before, emulator = identity(aws), Emulator(box.endpoint)
     assert aws.cluster["accessConfig"]["authenticationMode"] == "CONFIG_MAP"
     emulator.clear_calls()
 
     stack.program = PROGRAMS / "adopted"
     for stage in ("enable-access-entries", "add-admins"):
+        stack.set_config("stage", "remove-old-nodes")
+        assert f'Deploy "{stage}" first' in stack.preview(check=False).output
         stack.set_config("stage", stage)
         assert destructive(stack.preview()) == []
         assert destructive(stack.up()) == []
@@ -75,6 +86,8 @@ def test_a_stock_cluster_is_adopted_in_place_through_each_stage(box):
     assert "AmazonEKS_CNI_Policy" in {policy["PolicyName"] for policy in attached}
 
     stack.set_config("stage", "remove-old-nodes")
+    assert "which node group 'shared' uses too" in stack.preview(check=False).output
+    aws.eks.delete_nodegroup(clusterName=aws.name, nodegroupName="shared")
     removed = {name for _, name in destructive(stack.up())}
     assert not [
         name for name in removed if name.startswith(("demo-eksRole", "demo-coredns")) or name == "demo-eksCluster"
@@ -84,7 +97,7 @@ def test_a_stock_cluster_is_adopted_in_place_through_each_stage(box):
     assert identity(aws) == before
     assert aws.cluster["accessConfig"]["authenticationMode"] == "API"
     assert aws.cluster["resourcesVpcConfig"]["endpointPrivateAccess"]
-    assert len(aws.admins) == 1
+    assert len(aws.admins) == 2
     assert not [call for call in emulator.calls() if call.error and call.operation.startswith("Create")]
 
 
@@ -116,6 +129,7 @@ def test_a_cluster_with_access_entries_fargate_and_its_own_role(box, tmp_path):
     assert [name for _, name in destructive(stack.up()) if not name.startswith("dmeo")] == []
     assert stack.preview().changes == []
     assert identity(aws) == before
+    assert "metrics-server" not in aws.eks.list_addons(clusterName=aws.name)["addons"]  # it may be there by Helm
 
 
 @pytest.fixture(scope="module")

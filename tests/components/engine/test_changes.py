@@ -11,6 +11,7 @@ from tests.components.account import CONFIGURED, Deployed, destructive, step
 pytestmark = pytest.mark.engine
 
 SOMEONE_ELSE = {"AWS_ACCESS_KEY_ID": "AKIASOMEONEELSE00000", "AWS_SECRET_ACCESS_KEY": "testing"}
+ZONES = ["us-west-2b", "us-west-2c"]
 BASE = {
     "version": "1.35",
     "public_access_cidrs": ["52.94.0.0/22", "54.240.0.0/18"],
@@ -44,9 +45,7 @@ class Cluster:
 
     def __init__(self, box):
         self.args = copy.deepcopy(BASE)
-        self.stack = box.stack(
-            CONFIGURED, "changes", {"cluster": self.args, "vpc": {"zones": ["us-west-2b", "us-west-2c"]}}
-        )
+        self.stack = box.stack(CONFIGURED, "changes", {"cluster": self.args, "vpc": {"zones": ZONES}})
         self.aws = Deployed(box, "prod-changes")
         self.stack.up()
 
@@ -140,13 +139,49 @@ def test_a_change_that_would_replace_the_control_plane_is_stopped(cluster):
     changes = {"network": {"service_cidr": "192.168.0.0/16"}, "encryption": {"create_key": False}, "version": "1.38"}
     refused = cluster.preview(check=False, **changes)
     assert not refused.ok
-    for setting in ("the service range = '192.168.0.0/16'", "the encryption key", "one minor version at a time"):
+    for setting in (
+        "the cluster's service range = '192.168.0.0/16'",
+        "the cluster's key",
+        "one minor version at a time",
+    ):
         assert setting in refused.output
     assert not cluster.stack.up(check=False).ok
     assert cluster.aws.cluster["identity"] == cluster_id
 
     allowed = cluster.preview(network=changes["network"], lifecycle={"allow_replacement": True})
     assert ("replace", "prod-eksCluster") in destructive(allowed)
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        (lambda _: {"iam": {"path": "/platform/"}}, "iam.path and iam.name_prefix"),
+        (lambda _: {"cluster_name": "renamed"}, "Set cluster_name='prod-changes'"),
+        (lambda live: {"iam": {"cluster_role_arn": live["roleArn"]}}, "this component made it"),
+        (lambda live: {"encryption": {"key_arn": live["tags"]["safe-eks:key-arn"]}}, "this component made it"),
+    ],
+    ids=["role's path", "name", "our role as one's own", "our key as one's own"],
+)
+def test_a_refused_change_destroys_nothing_even_without_a_preview(cluster, changes, cause):
+    cluster.stack.set_config("cluster", cluster.args | changes(cluster.aws.cluster))
+    refused = cluster.stack.up(check=False)
+    assert not refused.ok
+    assert cause in refused.output
+    assert destructive(refused) == []
+
+
+def test_a_new_vpc_range_is_stopped_at_preview(cluster):
+    cluster.stack.set_config("vpc", {"zones": ZONES, "cidr": "10.1.0.0/16"})
+    refused = cluster.preview(check=False)
+    cluster.stack.set_config("vpc", {"zones": ZONES})
+    assert "the cluster's VPC: this run would make a new one" in refused.output
+
+
+def test_a_replaced_node_group_starts_at_the_old_ones_size_before_that_goes(cluster):
+    size = cluster.aws.node_groups[0]["scalingConfig"]["desiredSize"]
+    result = cluster.up(node_groups=cluster.general(instance_types=["m7g.large"]))
+    assert [op for op, name in destructive(result)] == ["create-replacement", "replace", "delete-replaced"]
+    assert cluster.aws.node_groups[0]["scalingConfig"]["desiredSize"] == size
 
 
 def test_auto_mode_comes_and_goes_in_place(cluster):
