@@ -227,6 +227,38 @@ def test_subnet_ids_taken_from_their_associations(eks):
     eks.drop(eks.route4)
 
 
+@case(AWS)
+def test_subnet_ids_read_back_from_the_cluster(eks):
+    eks.drop(eks.route4)
+    eks.pool.inputs["subnetIds"] = Out(eks.cluster, [subnet.raw_id for subnet in eks.private])
+
+
+@case(AWS)
+def test_the_vpcs_id_read_back_from_the_cluster(eks):
+    for endpoint in eks.isolate(("ecr.dkr", "ec2")):
+        endpoint.inputs["vpcId"] = Out(eks.cluster, eks.vpc.raw_id)
+
+
+@case(KUBELETS)
+def test_a_groups_id_read_back_from_its_rule(eks):
+    eks.drop(eks.from_api)
+    eks.template.inputs["vpcSecurityGroupIds"] = [Out(eks.to_self, eks.nodes.raw_id)]
+
+
+@case(unverified=None, modes=["preview"])
+def test_a_rule_between_two_groups_may_stand_for_either(eks):
+    eks.template.inputs["vpcSecurityGroupIds"] = [Out(eks.to_api, eks.nodes.raw_id)]
+
+
+@case(unverified=[AWS])
+def test_inline_routes_to_two_kinds_of_gateway(eks):
+    eks.drop(eks.route4)
+    eks.table.inputs["routes"] = [
+        {"cidrBlock": "0.0.0.0/0", "gatewayId": eks.add("ec2.VpnGateway", "vpn").id},
+        {"cidrBlock": "8.8.8.0/24", "gatewayId": eks.gateway.id},
+    ]
+
+
 @case(unverified=[API])
 def test_allow_list_and_someone_elses_address(eks):
     public_only(eks, "12.0.0.0/8")

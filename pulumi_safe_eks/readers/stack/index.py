@@ -18,6 +18,16 @@ PRIMARY_SUFFIX = "#primary-group"
 EKS_CLUSTER = "eks:index:Cluster"
 SAFE_CLUSTER = "safe-eks:index:SafeCluster"
 
+# Programs read an id back from a resource that was given it, as in cluster.vpc_config.subnet_ids. These properties
+# are where such a resource holds each kind.
+_HELD_IN: dict[Kind, tuple[str, ...]] = {
+    "group": ("securityGroupId", "sourceSecurityGroupId", "referencedSecurityGroupId"),
+    "role": ("role", "principalArn", "nodeRoleArn", "podExecutionRoleArn"),
+    "subnet": ("subnetId", "subnetIds", "vpcConfig"),
+    "table": ("routeTableId",),
+    "vpc": ("vpcId", "vpcConfig"),
+}
+
 
 class Resource:
     def __init__(self, record: Record) -> None:
@@ -195,7 +205,7 @@ class Stack:
         slots = texts.count(None)
         if not slots and not strangers:
             return Found(tuple(dict.fromkeys(sure)))
-        targets, direct = self._candidates(directory, whole)
+        targets, direct = self._candidates(kind, whole)
         targets = [target for target in targets if target.key not in sure]
         if not slots:
             # Some resources show a policy pack no id, so only the dependency tells that the id is theirs.
@@ -214,15 +224,29 @@ class Stack:
             return _fill([*sure, *strangers], keys, len(keys) if any_number else slots, [])
         return Found((*sure, *strangers, *keys), untraced=True)
 
-    def _candidates(self, directory: _Directory, value: Value) -> tuple[list[_Target], bool]:
-        """The flag is False where only a component is known to be the source, and these are its parts."""
-        sources = self.sources(value)
+    def _candidates(self, kind: Kind, value: Value) -> tuple[list[_Target], bool]:
+        """The flag is False where the source is only a component with these parts, or a resource that holds them."""
+        directory, sources = self._directories[kind], self.sources(value)
         direct = [directory.by_urn[source.urn] for source in sources if source.urn in directory.by_urn]
         if not all(target.implied for target in direct):
             return direct, True
         parts = [part for source in sources if _is_component(source) for part in self.descendants(source)]
         inside = [directory.by_urn[part.urn] for part in parts if part.urn in directory.by_urn]
+        inside = inside or self._held_by(kind, [source for source in sources if source.urn not in directory.by_urn])
         return [*direct, *inside], not inside
+
+    def _held_by(self, kind: Kind, holders: list[Resource]) -> list[_Target]:
+        known, found = self._directories[kind].by_urn, {}
+        queue, seen = list(holders), {holder.urn for holder in holders}
+        while queue:
+            holder = queue.pop()
+            for source in (source for key in _HELD_IN.get(kind, ()) for source in self.sources(holder[key])):
+                if source.urn in known:
+                    found[source.urn] = known[source.urn]
+                elif source.urn not in seen:
+                    seen.add(source.urn)
+                    queue.append(source)
+        return [found[urn] for urn in sorted(found)]
 
     def stand_in(self, value: Value, what: str) -> str:
         """An id for something that the value means and that could not be traced."""

@@ -120,6 +120,8 @@ def _target(stack: Stack, item: Value) -> tuple[Target, str | None]:
         return "egress-only", None
     # AWS takes any kind of gateway in this field.
     gateway = item["gatewayId"]
+    if gateway.is_unknown() and any(source.kind == "ec2.VpnGateway" for source in stack.sources(gateway)):
+        return "other", None  # inline routes share their dependencies, so any of them may be the VPN's
     for target, prefix in _GATEWAYS.items():
         key, text = stack.find(target, gateway).one, gateway.text()
         if text.startswith(prefix) if text else key:
