@@ -95,14 +95,18 @@ def _identity_works(scope: Scope, cluster: Cluster, identity: Identity) -> Itera
     if identity.kind == "irsa":
         if cluster.has_oidc_provider is False:
             fix = "Create an aws.iam.OpenIdConnectProvider for the cluster's issuer, or use Pod Identity."
+            # Another stack may add one later, but the nodes cannot wait for their CNI, nor an add-on for its pods.
+            addons = [w for w in cluster.workloads if w.source == "addon" and w.service_account]
+            awaited = [cni_identity(cluster), *(identity_of(cluster, w.namespace, w.service_account) for w in addons)]
             yield Problem(
                 cluster.ref,
                 "service accounts use IRSA, but the cluster has no OIDC provider",
                 fix,
-                # Another stack may add one later, but nodes cannot wait that long for their CNI.
-                "error" if cni_identity(cluster) == identity else "warning",
+                "error" if identity in awaited else "warning",
                 symptom="InvalidIdentityToken: No OpenIDConnect provider found in your account.",
             )
+        elif cluster.has_oidc_provider is None:
+            yield unknown(cluster.ref, "whether the cluster has an OIDC provider")
         if role and role.trusts("sts:AssumeRoleWithWebIdentity") is False:
             fix = "Let the cluster's OIDC provider call sts:AssumeRoleWithWebIdentity in the role's trust policy."
             yield Problem(role.ref, f"{account} cannot assume role {role.ref} by IRSA", fix)

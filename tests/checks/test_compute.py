@@ -22,6 +22,12 @@ def test_no_cni_policy(eks):
     eks.node_role.inputs["managedPolicyArns"] = managed(WORKER, ECR)
 
 
+@case("cni-permissions")
+def test_a_roles_arn_read_back_from_its_entry(eks):
+    eks.node_role.inputs["managedPolicyArns"] = managed(WORKER, ECR)
+    eks.pool.inputs["nodeRoleArn"] = Out(eks.entry(eks.node_role), eks.node_role.arn.value)
+
+
 @case("cni-permissions", ipv6=True)
 def test_the_ipv4_policy_on_ipv6(eks):
     eks.drop(eks.cni6)
@@ -117,6 +123,18 @@ def test_ebs_by_irsa(eks):
 @case("pod-credentials", modes=["preview"])
 def test_irsa_without_a_provider(eks):
     eks.cni.inputs["serviceAccountRoleArn"] = eks.irsa_role("cni", CNI).arn
+    eks.drop(eks.oidc)
+
+
+@case("pod-credentials", modes=["preview"])
+def test_an_addon_cannot_wait_for_another_stacks_provider(eks):
+    eks.addon("aws-ebs-csi-driver", serviceAccountRoleArn=eks.irsa_role("ebs", EBS).arn)
+    eks.drop(eks.oidc)
+
+
+@case(unverified=["pod-credentials"], modes=["up", "state"])
+def test_a_running_cluster_may_have_a_provider_from_elsewhere(eks):
+    eks.addon("aws-ebs-csi-driver", serviceAccountRoleArn=eks.irsa_role("ebs", EBS).arn)
     eks.drop(eks.oidc)
 
 
@@ -370,6 +388,28 @@ def test_amazon_linux_2(eks):
     eks.pool.inputs["amiType"] = "AL2_x86_64"
 
 
+@case(modes=["up", "state"])
+def test_a_group_that_stayed_behind_on_amazon_linux_2(eks):
+    eks.pool.inputs["amiType"] = "AL2_x86_64"
+    eks.pool.output("version", "1.32")
+
+
+def image_by_parameter(eks, cluster_version, path):
+    eks.cluster.inputs["version"] = cluster_version
+    eks.scaling_group()
+    eks.worker_template.inputs |= {"imageId": f"resolve:ssm:/aws/service/{path}/image_id", "instanceType": "m7i.large"}
+
+
+@case()
+def test_an_image_that_names_an_older_version(eks):
+    image_by_parameter(eks, "1.33", "eks/optimized-ami/1.32/amazon-linux-2/recommended")
+
+
+@case("node-image")
+def test_an_image_that_names_a_newer_version(eks):
+    image_by_parameter(eks, "1.35", "bottlerocket/aws-k8s-1.36/x86_64/latest")
+
+
 @case("node-image", ipv6=True)
 def test_xen_on_ipv6(eks):
     eks.pool.inputs["instanceTypes"] = ["m4.large"]
@@ -389,6 +429,12 @@ def test_a_managed_group_may_not_override_the_default(eks):
 @case("imds-tags")
 def test_another_instance_with_an_illegal_key(eks):
     eks.add("ec2.Instance", "bastion", metadataOptions={"instanceMetadataTags": "enabled"}, tags={"team/owner": "x"})
+
+
+@case("imds-tags")
+def test_an_illegal_key_as_a_resource(eks):
+    bastion = eks.add("ec2.Instance", "bastion", metadataOptions={"instanceMetadataTags": "enabled"})
+    eks.add("ec2.Tag", "owner", resourceId=bastion.id, key="team/owner", value="x")
 
 
 @case()

@@ -10,6 +10,7 @@ _VPC_DEFAULTS = (
 )
 _BY_ID = {
     "ec2.EgressOnlyInternetGateway": "egress-only",
+    "ec2.Instance": "instance",
     "ec2.InternetGateway": "internet",
     "ec2.NatGateway": "nat",
     "ec2.NetworkAcl": "acl",

@@ -1,8 +1,10 @@
 """How instances are launched, from a launch template, a launch configuration or an instance."""
 
+import re
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from ...knowledge.versions import Version, parse_version
 from ...topology import Account, Imds, Machine
 from ..user_data import decode_user_data, holds_access_key
 from ..values import Value
@@ -13,6 +15,7 @@ from .roles import RoleReader
 _AS_SUBNET: Literal["as-subnet"] = "as-subnet"
 _JOINS_A_CLUSTER = ("/etc/eks/bootstrap.sh", "node.eks.aws/", "[settings.kubernetes]")
 _SSM_IMAGE_FAMILIES = {"amazon-linux-2023": "AL2023", "amazon-linux-2": "AL2", "bottlerocket": "BOTTLEROCKET"}
+_SSM_IMAGE_VERSION = re.compile(r"resolve:ssm:/aws/service/(?:eks/optimized-ami/|bottlerocket/aws-k8s-)(1\.[0-9]+)")
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,7 @@ class Launch:
     tags: dict[str, str | None] | None = None
     user_data: str = ""
     resource: Resource | None = None
+    version: Version | None = None  # of Kubernetes, where the image names one
 
     @property
     def joins_a_cluster(self) -> bool:
@@ -126,7 +130,7 @@ def _launch(resource: Resource, disks: list[Value], image: Value) -> Launch:
         ami_type=_image_type(image),
         credentials_in_user_data=holds_access_key(user_data),
     )
-    return Launch(machine, user_data=user_data, resource=resource)
+    return Launch(machine, user_data=user_data, resource=resource, version=_image_version(image))
 
 
 def all_encrypted(disks: list[Value]) -> bool | None:
@@ -157,6 +161,11 @@ def _image_type(image: Value) -> str | None:
     if family and path.startswith("resolve:ssm:/aws/service/"):
         return f"{family}_{'ARM_64' if 'arm64' in path else 'x86_64'}"
     return "CUSTOM"
+
+
+def _image_version(image: Value) -> Version | None:
+    named = _SSM_IMAGE_VERSION.match(image.text() or "")
+    return parse_version(named[1]) if named else None
 
 
 def read_accounts(stack: Stack) -> tuple[Account, ...]:

@@ -62,7 +62,7 @@ class TagReader:
         self._stack = stack
         self._added: dict[str, list[Resource]] = defaultdict(list)
         for tag in stack.of("ec2.Tag"):
-            for kind in ("group", "subnet"):
+            for kind in ("group", "subnet", "instance"):
                 found = stack.find(kind, tag["resourceId"])
                 for key in found.all:
                     self._added[key].append(tag)
