@@ -111,6 +111,13 @@ def test_a_prefix_list_weighs_its_greatest_size(eks):
     through_prefix_list(eks, "10.0.2.0/24").inputs["maxEntries"] = 61
 
 
+@case(API, "rule-conflicts")
+def test_an_empty_prefix_list_admits_nothing_and_weighs_the_same(eks):
+    empty = eks.add("ec2.ManagedPrefixList", "empty", addressFamily="IPv4", maxEntries=100)
+    del eks.to_api.inputs["referencedSecurityGroupId"]
+    eks.to_api.inputs["prefixListId"] = empty.id
+
+
 @case(unverified=[API])
 def test_someone_elses_prefix_list(eks):
     eks.drop(eks.to_api)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from ipaddress import ip_network
 
+from ...knowledge.ports import IpFamily
 from ...knowledge.rules import ANY_ADDRESS, Direction, families_of
 from ...knowledge.tags import CLUSTER_TAG_PREFIX
 from ...topology import GroupRule, Match, Peer, Ref, SecurityGroup
@@ -142,13 +143,9 @@ class _RuleReader:
             elif source.kind == "ec2.VpcEndpoint":
                 yield replace(rule, peer=Peer(service=service_of(source), family="ipv4"))
             else:
-                peers = [
-                    found_peer
-                    for entry in self._entries[key]
-                    for found_peer in ranges(
-                        self._stack, [entry], "ipv6" if source["addressFamily"].text() == "IPv6" else "ipv4"
-                    )
-                ]
+                family: IpFamily = "ipv6" if source["addressFamily"].text() == "IPv6" else "ipv4"
+                peers = [peer for entry in self._entries[key] for peer in ranges(self._stack, [entry], family)]
+                peers = peers or [(Peer(range_of=key, family=family), True)]  # no address, but it takes up its quota
                 weight = source["maxEntries"].number() or 1  # the list counts once, at its greatest size
                 for index, (peer, certain) in enumerate(peers):
                     yield replace(rule, peer=peer, certain=rule.certain and certain, weight=0 if index else weight)
