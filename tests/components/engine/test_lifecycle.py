@@ -129,3 +129,12 @@ def test_bad_input_stops_the_preview_with_every_problem_and_no_child(box):
     assert "SafeCluster 'prod' has 3 problems" in result.output
     assert "Traceback" not in result.output
     assert not [s for s in result.steps if "SafeCluster" in s.urn]
+
+
+def test_a_cluster_role_of_ones_own_is_used_as_it_is(box):
+    aws = Deployed(box, "prod-own-role")
+    arn = aws.iam.create_role(RoleName="own", Path="/corp/", AssumeRolePolicyDocument="{}")["Role"]["Arn"]
+    box.stack(CONFIGURED, "own-role", {"cluster": {"iam": {"cluster_role_arn": arn}, "auto_mode": True}}).up()
+    assert aws.cluster["roleArn"] == arn
+    assert aws.iam.list_attached_role_policies(RoleName="own")["AttachedPolicies"] == []
+    assert aws.inline_actions(arn) == set()
