@@ -152,7 +152,8 @@ class PoolReader:
         for instance in instances:
             options = {key: value for key, value in instance.get("MetadataOptions", {}).items() if key != "State"}
             settings = (groups_of(instance), instance.get("IamInstanceProfile", {}).get("Arn"), sorted(options.items()))
-            alike[(*_launcher(tags_of(instance)), repr(settings))].append(instance)
+            kind, names = _launcher(tags_of(instance))
+            alike[kind, names, repr(settings)].append(instance)
         for (kind, names, _), members in alike.items():
             first = members[0]
             name = names[0] if names else tags_of(first).get("Name") or first["InstanceId"]
