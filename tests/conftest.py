@@ -1,3 +1,4 @@
+import gc
 import os
 
 import pytest
@@ -21,3 +22,8 @@ def box():
     """One sandbox for each worker. Its stacks share an account, so give each a name of its own."""
     with Sandbox() as sandbox:
         yield sandbox
+
+
+def pytest_configure():
+    # The SDKs hold millions of long-lived objects, and at its default pace the collector keeps walking them all.
+    gc.set_threshold(200_000, 20, 100)

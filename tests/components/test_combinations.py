@@ -1,5 +1,6 @@
 """Whatever combination of options the component accepts, the policy pack's checks block none."""
 
+import os
 import random
 
 import pytest
@@ -8,6 +9,8 @@ from pulumi_safe_eks import InvalidInputError
 from tests.components.mocked import JOBS, KEY, deploy, errors
 
 CRITICAL = [{"key": "CriticalAddonsOnly"}]
+# Each seed costs about 0.2 s. After a change to the options, sweep wider with COMBINATIONS=300.
+SEEDS = int(os.environ.get("COMBINATIONS", 20))
 CHOICES = {
     "ip_family": ["ipv4", "ipv6"],
     "public_access_cidrs": [None, ["52.94.0.0/22"]],
@@ -55,7 +58,7 @@ def draw_until_valid(chance):
             continue
 
 
-@pytest.mark.parametrize("seed", [n if n < 3 else pytest.param(n, marks=pytest.mark.engine) for n in range(60)])
+@pytest.mark.parametrize("seed", range(SEEDS))
 def test_no_valid_combination_is_blocked(seed):
     args, stack = draw_until_valid(random.Random(seed))
     assert errors(stack) == [], args
