@@ -19,7 +19,7 @@ def policies() -> list[Policy]:
         session.note_inputs,
         EnforcementLevel.ADVISORY,
     )
-    checks = [
+    session.stack_policies = [
         StackValidationPolicy(
             check.name,
             check.summary,
@@ -29,4 +29,4 @@ def policies() -> list[Policy]:
         )
         for check in CHECKS.values()
     ]
-    return [*remediations(), recorder, *checks]
+    return [*remediations(), recorder, *session.stack_policies]

@@ -1,11 +1,11 @@
 """Turns what the CrossGuard SDK hands a policy into plain records."""
 
 import inspect
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 from google.protobuf.json_format import MessageToDict
-from pulumi_policy import PolicyResource, ResourceValidationArgs
+from pulumi_policy import Policy, PolicyResource, ResourceValidationArgs, StackValidationPolicy
 
 from ..readers.records import UNKNOWN, UNKNOWN_MARKERS, Record, Secret, decode_properties
 
@@ -30,17 +30,32 @@ def plain(value: object) -> object:
     return value if value is None or isinstance(value, int | float) else UNKNOWN
 
 
+def _serving(call: str) -> Mapping[str, Any]:
+    """The local variables of the SDK's handler that is calling us. Empty where an SDK has no such handler."""
+    frame = inspect.currentframe()
+    while frame := frame and frame.f_back:
+        if frame.f_code.co_name == call:
+            return frame.f_locals
+    return {}
+
+
 def inputs_of(args: ResourceValidationArgs) -> Inputs:
     """The SDK strips the marks off secrets, so they are read from the request that it is serving. Should a later
     SDK keep that elsewhere, every input is taken for a secret."""
-    frame = inspect.currentframe()
-    while frame := frame and frame.f_back:
-        if (
-            frame.f_code.co_name == "Analyze"
-            and getattr(request := frame.f_locals.get("request"), "urn", "") == args.urn
-        ):
-            return decode_properties(MessageToDict(request.properties))  # type: ignore[union-attr]
+    request: Any = _serving("Analyze").get("request")
+    if getattr(request, "urn", "") == args.urn:
+        return decode_properties(MessageToDict(request.properties))
     return Secret(plain(args.props))
+
+
+def spare_further_decoding(satisfied: Collection[Policy]) -> None:
+    """The SDK decodes the whole stack anew for each policy, which costs many times what the checks do. Empties the
+    request that it is serving, but only if we can see that no stack policy besides `satisfied` is in the pack."""
+    handler = _serving("AnalyzeStack")
+    pack = getattr(handler.get("self"), "_PolicyAnalyzerServicer__policies", ())
+    readers = [policy for policy in pack if isinstance(policy, StackValidationPolicy)]
+    if readers and all(policy in satisfied for policy in readers) and "request" in handler:
+        handler["request"].ClearField("resources")
 
 
 def records_of(resources: Iterable[PolicyResource], inputs: Mapping[str, Inputs]) -> list[Record]:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
-from pulumi_policy import ReportViolation, ResourceValidationArgs, StackValidationArgs
+from pulumi_policy import Policy, ReportViolation, ResourceValidationArgs, StackValidationArgs
 
 from ..checks import Check, Finding, SettingsError, parse_settings
 from ..checks.check import listed
@@ -14,7 +14,7 @@ from ..checks.run import Runner, carrier_of, is_shown
 from ..checks.settings import READ_INPUTS
 from ..readers.stack import read_stack
 from ..topology import Gap, Ref, Topology
-from .engine import Inputs, inputs_of, records_of
+from .engine import Inputs, inputs_of, records_of, spare_further_decoding
 
 _SUBJECTS_PER_NOTE = 5
 _ALLOCATIONS_PER_COLLECTION = 200_000
@@ -23,6 +23,7 @@ _STACK = Ref("", "the stack")
 
 class Session:
     def __init__(self) -> None:
+        self.stack_policies: list[Policy] = []
         self._inputs: dict[str, Inputs] = {}
         self._runner: Runner | None = None
         self._ran: set[str] = set()
@@ -59,12 +60,12 @@ class Session:
             self._urns = {resource.urn for resource in args.resources}
             self._ran.clear()
             self._carried.clear()
+            spare_further_decoding(self.stack_policies)
         self._ran.add(check.name)
         return self._runner
 
     def _read(self, args: StackValidationArgs) -> Topology:
-        # The SDK decodes the whole stack anew for every policy. Collecting garbage among all those objects as often
-        # as Python would by default takes longer than the checks do.
+        # Collecting garbage among a large stack's objects as often as Python would takes longer than the checks do.
         gc.set_threshold(max(gc.get_threshold()[0], _ALLOCATIONS_PER_COLLECTION))
         try:
             topology = read_stack(records_of(args.resources, self._inputs))

@@ -6,7 +6,7 @@ import sys
 import pytest
 from google.protobuf.json_format import MessageToDict, ParseDict
 from pulumi.runtime.proto import analyzer_pb2 as pb
-from pulumi_policy import EnforcementLevel, ResourceValidationArgs
+from pulumi_policy import EnforcementLevel, ResourceValidationArgs, StackValidationArgs, StackValidationPolicy
 from pulumi_policy.policy import _PolicyAnalyzerServicer
 
 from pulumi_safe_eks.policy import policies
@@ -16,7 +16,6 @@ from tests.checks.builder import Eks
 
 UNKNOWN_TEXT = "04da6b54-80e4-46f7-96ec-b56ff0331ba9"
 TEMPLATE = "aws:ec2/launchTemplate:LaunchTemplate"
-# Every stack policy makes the SDK decode the stack again, so these tests keep only a few.
 KEPT = ("read-inputs", "control-plane-reaches-webhooks", "pods-reach-pods", "connectivity-warnings", "not-verified")
 
 
@@ -28,8 +27,9 @@ def wire(value):
     return [wire(item) for item in value] if isinstance(value, list) else UNKNOWN_TEXT if value is UNKNOWN else value
 
 
-def analyzer(config, names=KEPT):
-    served = _PolicyAnalyzerServicer("x", "1", [p for p in policies() if p.name in names], EnforcementLevel.ADVISORY)
+def analyzer(config, names=KEPT, others=()):
+    kept = [policy for policy in policies() if policy.name in names]
+    served = _PolicyAnalyzerServicer("x", "1", [*kept, *others], EnforcementLevel.ADVISORY)
     served.Configure(ParseDict({"policyConfig": config}, pb.ConfigureAnalyzerRequest()), None)
     return served
 
@@ -83,6 +83,25 @@ def test_a_second_stack_is_judged_afresh(eks):
     served = analyzer({})
     assert diagnose(eks, served)
     assert diagnose(Eks(), served) == []
+
+
+def test_the_sdk_decodes_the_stack_once_for_our_policies(eks, monkeypatch):
+    sizes = []
+
+    def counted(resources, *rest):
+        sizes.append(len(resources))
+        return StackValidationArgs(resources, *rest)
+
+    monkeypatch.setattr("pulumi_policy.policy.StackValidationArgs", counted)
+    diagnose(eks, analyzer({}))
+    assert sizes == [len(eks.records("preview")), 0, 0, 0]
+
+
+def test_a_policy_of_ones_own_sees_the_whole_stack_and_changes_no_verdict(eks):
+    yours = StackValidationPolicy("count", "Counts.", lambda args, report: report(str(len(args.resources)), None))
+    *ours, counted = diagnose(eks, analyzer({}, others=[yours]))
+    assert counted == ("count", "ADVISORY", f"Counts.\n{len(eks.records('preview'))}")
+    assert ours == diagnose(eks, analyzer({}))
 
 
 def test_without_inputs_it_says_so():
