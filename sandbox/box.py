@@ -16,7 +16,7 @@ from typing_extensions import Self
 from sandbox import tools
 from sandbox.environment import ACCOUNT_ID, create_environment, write_script
 from sandbox.errors import SandboxError
-from sandbox.plugins import EKS_AWS_VERSION, PLUGINS
+from sandbox.plugins import EKS_AWS_VERSION, EKS_KUBERNETES_VERSION, PLUGINS
 from sandbox.processes import Service, run_to_end
 from sandbox.stack import Stack
 
@@ -139,6 +139,7 @@ class Sandbox:
 
         self.provide_plugins_for(Path(sys.prefix))
         self._provide_plugin("aws", EKS_AWS_VERSION)
+        self._provide_plugin("kubernetes", EKS_KUBERNETES_VERSION)
 
     def _start_module(self, module: str, options: Sequence[str]) -> Service:
         command = [sys.executable, "-m", f"sandbox.{module}", *options]
