@@ -10,7 +10,7 @@ import pytest
 from pulumi_safe_eks.checks import CHECKS, run_checks
 from pulumi_safe_eks.readers.records import UNKNOWN, Secret
 from pulumi_safe_eks.readers.stack import read_stack
-from tests.checks import test_compute, test_network, test_webhooks
+from tests.checks import test_compute, test_credentials, test_groups, test_webhooks
 from tests.checks.builder import ALL, Eks
 from tests.policy.corpus import needs_corpus, recording, records_in
 
@@ -78,10 +78,10 @@ def fuzz(records, seed):
 
 def with_everything():
     eks = Eks(ipv6=True)
-    test_network.through_prefix_list(eks, "10.0.2.0/24")
+    test_groups.through_prefix_list(eks, "10.0.2.0/24")
     test_compute.aws_auth(eks, "API_AND_CONFIG_MAP", "worker_role")
     test_compute.karpenter(eks)
-    test_compute.cni_by_pod_identity(eks)
+    test_credentials.cni_by_pod_identity(eks)
     test_webhooks.manifests(eks, 7443)
     eks.release("keda", version="2.1.0", values={"webhooks": {"port": 1, "tolerations": [{"key": "a"}]}})
     eks.addon("aws-ebs-csi-driver", configurationValues='{"controller": {"nodeSelector": {"a": "b"}}}')
