@@ -20,7 +20,7 @@ def run_checks(topology: Topology, settings: Settings = _DEFAULTS) -> list[Findi
     """Every finding of every check that is not disabled."""
     runner = Runner(topology)
     findings = (finding for check in CHECKS.values() for finding in runner.run(check, settings))
-    return [_at_configured_level(finding, settings) for finding in findings]
+    return [at_configured_level(finding, settings) for finding in findings]
 
 
 class Runner:
@@ -116,11 +116,10 @@ def carrier_of(finding: Finding) -> str:
     return CONNECTIVITY_WARNINGS if from_connectivity else finding.check
 
 
-def _at_configured_level(finding: Finding, settings: Settings) -> Finding:
+def at_configured_level(finding: Finding, settings: Settings) -> Finding:
     if finding.level == "unverified":
         return finding
-    blocks = settings.enforcement_of(carrier_of(finding)) in ("mandatory", "remediate")
-    return replace(finding, level="error" if blocks else "warning")
+    return replace(finding, level="error" if settings.blocks(carrier_of(finding)) else "warning")
 
 
 def _guarded(find: Callable[[], Iterable[Problem]], subject: Ref) -> list[Problem]:

@@ -51,6 +51,9 @@ class Settings:
     def enforcement_of(self, check: str) -> str:
         return self.levels.get(check) or self.levels.get("all") or CHECKS[check].enforcement
 
+    def blocks(self, check: str) -> bool:
+        return self.enforcement_of(check) in ("mandatory", "remediate")
+
 
 def options_schema(check: str) -> dict[str, dict[str, object]]:
     """The JSON schema of each option that a check takes."""

@@ -2,13 +2,12 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
 from pathlib import Path
 
 from ..checks import Finding, Settings, run_checks
 from ..checks.conflicts import RULE_CONFLICTS
 from ..checks.findings import CONNECTIVITY_WARNINGS
-from ..checks.run import carrier_of, is_shown
+from ..checks.run import at_configured_level, is_shown
 from ..readers.aws.account import read_region
 from ..readers.aws.api import Aws, AwsAccessError
 from ..readers.aws.cluster import read_cluster
@@ -78,5 +77,4 @@ def _as_configured(findings: Iterable[Finding], settings: Settings) -> Iterator[
     """Applies waivers and levels to what the doctor finds beyond the checks."""
     for finding in findings:
         if is_shown(finding, settings) and settings.enforcement_of(finding.check) != "disabled":
-            blocks = settings.enforcement_of(carrier_of(finding)) in ("mandatory", "remediate")
-            yield finding if finding.level == "unverified" else replace(finding, level="error" if blocks else "warning")
+            yield at_configured_level(finding, settings)

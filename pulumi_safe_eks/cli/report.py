@@ -59,7 +59,7 @@ def arranged(entries: Iterable[Entry], settings: Settings) -> tuple[Entry, ...]:
 
 def _gated(entries: Iterable[Entry], settings: Settings) -> Iterator[Entry]:
     """As in the pack, a mandatory not-verified fails on whatever could not be seen."""
-    is_strict = settings.enforcement_of(NOT_VERIFIED) in ("mandatory", "remediate")
+    is_strict = settings.blocks(NOT_VERIFIED)
     for entry in entries:
         finding = entry.finding
         if is_strict and finding.level == "unverified":
