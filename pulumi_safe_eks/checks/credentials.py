@@ -35,7 +35,7 @@ def cni_identity(cluster: Cluster) -> Identity | None:
 
 
 def _cni_permissions(scope: Scope, cluster: Cluster) -> Iterator[Problem]:
-    nodes = [pool for pool in cluster.pools if pool.runs_addon_daemons]
+    nodes = cluster.daemon_pools
     cni, identity = cluster.workload(CNI), cni_identity(cluster)
     if not nodes or (cni is None and cluster.default_addons is False):
         return
@@ -134,7 +134,7 @@ def _identity_works(scope: Scope, cluster: Cluster, identity: Identity) -> Itera
 
 def _pools_of(cluster: Cluster, identity: Identity) -> tuple[Pool, ...]:
     if identity.service_account == ADDONS[CNI].service_account:
-        return tuple(pool for pool in cluster.pools if pool.runs_addon_daemons)
+        return tuple(cluster.daemon_pools)
     users = (
         w
         for w in cluster.workloads

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from ..knowledge import flows
 from ..knowledge.addons import ADDONS, CNI
-from ..knowledge.endpoints import IMAGE_SERVICES, IRSA_SERVICE, NODE_SERVICES, POD_IDENTITY_SERVICE
+from ..knowledge.endpoints import IRSA_SERVICE, POD_IDENTITY_SERVICE
 from ..knowledge.network import NAT64_PREFIX
 from ..topology import Cluster, Identity, Peer, Pool, Subnet, Workload
 from ..topology.answers import YES, Answer, no, unverified
@@ -39,7 +39,7 @@ def _nodes_reach_api(scope: Scope, cluster: Cluster) -> Iterator[Problem]:
 def _nodes_reach_aws(scope: Scope, cluster: Cluster) -> Iterator[Problem]:
     blockages = Blockages()
     for pool in cluster.pools:
-        for service in NODE_SERVICES if pool.runs_addon_daemons else IMAGE_SERVICES:
+        for service in pool.services:
             blockages.add(scope.reach.service(pool.attachment, service), pool, service)
     for identity in cluster.identities:
         service = IRSA_SERVICE if identity.kind == "irsa" else POD_IDENTITY_SERVICE
@@ -56,7 +56,7 @@ def _nodes_reach_aws(scope: Scope, cluster: Cluster) -> Iterator[Problem]:
 
 def _pools_that_use(cluster: Cluster, identity: Identity) -> list[Pool]:
     if identity.service_account == ADDONS[CNI].service_account:
-        return [pool for pool in cluster.pools if pool.runs_addon_daemons]
+        return cluster.daemon_pools
     pools = place(cluster, Workload(identity.ref, "", namespace=identity.namespace)).pools
     return [pool for pool in pools if identity.kind == "irsa" or pool.kind != "fargate"]
 

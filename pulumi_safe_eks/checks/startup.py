@@ -19,7 +19,7 @@ def _addon_order(_: Scope, cluster: Cluster) -> Iterator[Problem]:
     if not cluster.complete or cluster.default_addons is None:
         yield unknown(cluster.ref, "which add-ons the cluster has")
         return
-    nodes = [pool for pool in cluster.pools if pool.runs_addon_daemons]
+    nodes = cluster.daemon_pools
     if nodes and not cluster.default_addons:
         yield from _networking(cluster, nodes)
     yield from _coredns(cluster)

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
+from ..knowledge.endpoints import IMAGE_SERVICES, NODE_SERVICES
 from ..knowledge.ports import IpFamily, Ports
 from ..knowledge.versions import Version
 from .answers import Ref
@@ -32,6 +33,9 @@ class Imds:
     enabled: bool | None = True
 
 
+UNKNOWN_IMDS = Imds(None, None, None, None)
+
+
 @dataclass(frozen=True)
 class Account:
     """An account's defaults in one region."""
@@ -57,6 +61,19 @@ class Machine:
     assigns_ipv6: bool = False  # whatever its subnet says
     open_ssh: bool = False  # a managed group's remote access without source groups
     credentials_in_user_data: bool = False
+
+    @staticmethod
+    def unknown(ref: Ref, region: str | None = None) -> "Machine":
+        """One whose template could not be read."""
+        return Machine(
+            ref,
+            region,
+            UNKNOWN_IMDS,
+            tag_keys=None,
+            disks_encrypted=None,
+            disks_use_customer_key=None,
+            instance_types=None,
+        )
 
 
 @dataclass(frozen=True)
@@ -86,6 +103,11 @@ class Pool:
     def runs_addon_daemons(self) -> bool:
         """Fargate runs no DaemonSet, and Auto Mode has its own networking, DNS and Pod Identity."""
         return self.kind not in ("fargate", "auto")
+
+    @property
+    def services(self) -> tuple[str, ...]:
+        """The AWS services that it needs in order to start."""
+        return NODE_SERVICES if self.runs_addon_daemons else IMAGE_SERVICES
 
     def __str__(self) -> str:
         return f"{_POOL_WORDS[self.kind]} {self.ref}"
@@ -172,6 +194,11 @@ class Cluster:
     @property
     def pod_family(self) -> IpFamily:
         return self.ip_family or "ipv4"
+
+    @property
+    def daemon_pools(self) -> list[Pool]:
+        """Those that run the CNI, kube-proxy and the Pod Identity agent."""
+        return [pool for pool in self.pools if pool.runs_addon_daemons]
 
     def workload(self, *names: str) -> Workload | None:
         return next((workload for workload in self.workloads if workload.name in names), None)

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from itertools import product
 
 from ..knowledge import flows
-from ..knowledge.endpoints import IMAGE_SERVICES, NODE_SERVICES
 from ..knowledge.flows import Flow, Party
 from ..knowledge.ports import IpFamily, tcp
 from .answers import YES, Answer, all_of
@@ -31,9 +30,8 @@ def who_reaches_whom(reach: Reach, cluster: Cluster, family: IpFamily) -> Iterat
     for pool in cluster.pools:
         here = pool.attachment
         if family == "ipv4":
-            services = NODE_SERVICES if pool.runs_addon_daemons else IMAGE_SERVICES
             yield Link(pool, Party.CONTROL_PLANE, flows.API, reach.api(cluster, here))
-            yield Link(pool, Party.AWS, flows.AWS_APIS, all_of(reach.service(here, name) for name in services))
+            yield Link(pool, Party.AWS, flows.AWS_APIS, all_of(reach.service(here, name) for name in pool.services))
         else:
             answer = reach.between(here, cluster.control_plane, family, HTTPS_TRAFFIC)
             yield Link(pool, Party.CONTROL_PLANE, flows.API, answer)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ...knowledge.managed_policies import is_broad
 from ...knowledge.ports import tcp
-from ...topology import Attachment, Cluster, Machine, Pool, Statement
+from ...topology import Attachment, Cluster, Imds, Machine, Pool, Statement
 from ...topology.filters import outside
 from ...topology.spans import Spans, spell, traffic, union
 from ..check import Problem, Scope, listed, unknown
@@ -18,6 +18,11 @@ def _machines(cluster: Cluster) -> Iterator[tuple[Pool, Machine]]:
     return ((pool, pool.machine) for pool in cluster.pools if pool.machine)
 
 
+def _imds_layers(scope: Scope, machine: Machine) -> tuple[Imds, ...]:
+    """The first of these that sets an option decides it."""
+    return machine.imds, *(account.imds for account in scope.topology.accounts_of(machine))
+
+
 @security_check(
     "imdsv2",
     "Nodes require IMDSv2.",
@@ -26,8 +31,7 @@ def _machines(cluster: Cluster) -> Iterator[tuple[Pool, Machine]]:
 )
 def _imdsv2(scope: Scope, cluster: Cluster) -> Iterator[Problem]:
     for _, machine in _machines(cluster):
-        settings = (machine.imds, *(account.imds for account in scope.topology.accounts_of(machine)))
-        tokens = next((imds.tokens for imds in settings if imds.tokens != "unset"), "unset")
+        tokens = next((imds.tokens for imds in _imds_layers(scope, machine) if imds.tokens != "unset"), "unset")
         by_image = tokens == "unset" and (machine.ami_type or "").startswith("AL2023")
         holds = None if tokens is None else tokens == "required" or by_image
         if machine.imds.enabled is not False:
@@ -44,8 +48,7 @@ def _imdsv2(scope: Scope, cluster: Cluster) -> Iterator[Problem]:
 )
 def _hop_limit(scope: Scope, cluster: Cluster) -> Iterator[Problem]:
     for _, machine in _machines(cluster):
-        settings = (machine.imds, *(account.imds for account in scope.topology.accounts_of(machine)))
-        hops = next((imds.hop_limit for imds in settings if imds.hop_limit != "unset"), "unset")
+        hops = next((imds.hop_limit for imds in _imds_layers(scope, machine) if imds.hop_limit != "unset"), "unset")
         fault = f"{machine.ref} {'sets no hop limit' if hops == 'unset' else 'has a hop limit above 1'}"
         if machine.imds.enabled is not False:
             yield from require(

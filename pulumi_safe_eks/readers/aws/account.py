@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from ...topology import Account, Gap, Imds, Ref
+from ...topology import Account, Gap, Ref
+from ...topology.cluster import UNKNOWN_IMDS
 from .api import Aws
 from .calls import Call
 from .launches import read_imds
@@ -26,7 +27,7 @@ class Region:
 def read_defaults(aws: Aws) -> Account:
     response = aws.read(Call.IMDS_DEFAULTS)
     level = (response or {}).get("AccountLevel", {})
-    imds = Imds(None, None, None, None) if response is None else read_imds(level)
+    imds = UNKNOWN_IMDS if response is None else read_imds(level)
     # Where an organization's policy sets them, the account cannot, so a fix must be told apart.
     owner = "organization" if level.get("ManagedBy") == "declarative-policy" else "account"
     return Account(Ref(f"{owner}/{aws.region}", f"the {owner}'s defaults"), None, imds, aws.read(Call.DISK_DEFAULT))

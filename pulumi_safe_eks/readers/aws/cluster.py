@@ -61,7 +61,8 @@ def read_cluster(aws: Aws, name: str, kubernetes: KubernetesReader, progress: Ca
     software = SoftwareReader(aws, roles, contents, pools.pool_of_node)
     cluster = software.added_to(cluster, networks)
     cluster = replace(cluster, access_entries=tuple(_access(aws, cluster, roles, contents)))
-    examined = [i for i in cluster.identities if (i.namespace, i.service_account) in examined_accounts(cluster)]
+    accounts = examined_accounts(cluster)
+    examined = [i for i in cluster.identities if (i.namespace, i.service_account) in accounts]
     keys = {pool.role for pool in cluster.pools} | {identity.role for identity in examined}
     read_roles = {key: roles.read(key) for key in sorted(filter(None, keys))}
     account = read_defaults(aws)

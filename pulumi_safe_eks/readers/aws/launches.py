@@ -12,7 +12,6 @@ from .api import Aws, Json, filters
 from .calls import Call
 
 _PROXY = re.compile(r"https?[_-]proxy", re.IGNORECASE)
-_UNKNOWN_IMDS = Imds(None, None, None, None)
 
 
 @dataclass(frozen=True)
@@ -49,10 +48,7 @@ def groups_of(holder: Json) -> tuple[str, ...]:
 
 
 def unknown_launch(owner: Ref) -> Launch:
-    machine = Machine(
-        owner, imds=_UNKNOWN_IMDS, tag_keys=None, disks_encrypted=None, disks_use_customer_key=None, instance_types=None
-    )
-    return Launch(machine, groups=None, public_ip=None, may_set_taints=True)
+    return Launch(Machine.unknown(owner), groups=None, public_ip=None, may_set_taints=True)
 
 
 class LaunchReader:

@@ -103,10 +103,11 @@ class SoftwareReader:
         for (namespace, account), arn in annotated.items():
             ref = Ref(f"serviceaccounts/{namespace}/{account}", account)
             yield Identity(ref, "irsa", namespace, account, self._roles.key_of(arn))
+        examined = examined_accounts(cluster)
         for link in self._aws.read(Call.ASSOCIATIONS, clusterName=cluster.name) or []:
             namespace, account, key = link["namespace"], link["serviceAccount"], link["associationId"]
             found = None
-            if (namespace, account) in examined_accounts(cluster):
+            if (namespace, account) in examined:
                 found = self._aws.read(Call.ASSOCIATION, clusterName=cluster.name, associationId=key)
             # With a target role, the association's own role needs only to assume that.
             own = self._roles.key_of(found["roleArn"]) if found and not found.get("targetRoleArn") else None
@@ -115,7 +116,7 @@ class SoftwareReader:
     def _unseen_credentials(self, cluster: Cluster) -> Iterator[Gap]:
         """What only the Kubernetes API could show, and would make a seeming fault none."""
         contents, given = self._contents, {(each.namespace, each.service_account) for each in cluster.identities}
-        has_nodes = any(pool.runs_addon_daemons for pool in cluster.pools)
+        has_nodes = bool(cluster.daemon_pools)
         if has_nodes and contents.annotations is None and cluster.has_oidc_provider is not False:
             for namespace, account in sorted(examined_accounts(cluster) - given):
                 check = "cni-permissions" if (namespace, account) == _CNI_ACCOUNT else "pod-credentials"
@@ -148,7 +149,7 @@ class SoftwareReader:
             return True
         has_networking = cluster.workload(*OTHER_CNIS) or (cluster.workload(CNI) and cluster.workload(KUBE_PROXY))
         return bool(
-            (has_networking or not any(pool.runs_addon_daemons for pool in cluster.pools))
+            (has_networking or not cluster.daemon_pools)
             and (cluster.workload(COREDNS) or all(pool.kind == "auto" for pool in cluster.pools))
         )
 

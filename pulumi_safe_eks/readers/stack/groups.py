@@ -10,7 +10,7 @@ from ...knowledge.rules import ANY_ADDRESS, Direction, families_of
 from ...knowledge.tags import CLUSTER_TAG_PREFIX
 from ...topology import GroupRule, Match, Peer, Ref, SecurityGroup
 from ..values import Value
-from .identify import default_of, ip_family_of, primary_group_of
+from .identify import declared, default_of, ip_family_of, primary_group_of
 from .index import NONE, Found, Resource, Stack
 from .peers import TagReader, range_list, ranges, service_of
 
@@ -23,9 +23,7 @@ _VPC_RULES: dict[str, Direction] = {"vpc.SecurityGroupIngressRule": "ingress", "
 def read_groups(stack: Stack, adopters: dict[str, Resource], tags: TagReader) -> dict[str, SecurityGroup]:
     reader = _RuleReader(stack)
     groups = dict(_made_by_aws(stack, tags))
-    declared = {resource.urn: resource for resource in stack.of("ec2.SecurityGroup")}
-    declared |= {key: resource for key, resource in adopters.items() if resource.kind == "ec2.DefaultSecurityGroup"}
-    for key, resource in declared.items():
+    for key, resource in declared(stack, adopters, "SecurityGroup").items():
         external = resource.record.external
         inline = frozenset(way for way in DIRECTIONS if not resource[way].is_absent() and not external)
         rules = tuple(_bound(rule, key) for rule in reader.inline(resource))

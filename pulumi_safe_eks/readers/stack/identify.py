@@ -80,6 +80,12 @@ def identify(stack: Stack) -> dict[str, Resource]:
     return _identify_defaults(stack)
 
 
+def declared(stack: Stack, adopters: dict[str, Resource], name: str) -> dict[str, Resource]:
+    """The groups, tables or ACLs that the program declares, with the VPC's defaults that it adopts."""
+    own = {resource.urn: resource for resource in stack.of(f"ec2.{name}")}
+    return own | {key: resource for key, resource in adopters.items() if resource.kind == f"ec2.Default{name}"}
+
+
 def _identify_defaults(stack: Stack) -> dict[str, Resource]:
     adopters = {}
     for kind, adopter_kind, outputs in _VPC_DEFAULTS:

@@ -38,17 +38,7 @@ class Launch:
 
 
 def unknown_launch(owner: Resource) -> Launch:
-    imds = Imds(None, None, None, None)
-    machine = Machine(
-        owner.ref,
-        owner.region,
-        imds,
-        tag_keys=None,
-        disks_encrypted=None,
-        disks_use_customer_key=None,
-        instance_types=None,
-    )
-    return Launch(machine, Found(untraced=True), public_ip=None)
+    return Launch(Machine.unknown(owner.ref, owner.region), Found(untraced=True), public_ip=None)
 
 
 def read_launches(stack: Stack, roles: RoleReader, tags: TagReader) -> dict[str, Launch]:

@@ -10,7 +10,7 @@ from ...topology import Acl, AclRule, Match, NatGateway, Peer, PublicAddress, Re
 from ...topology.network import Target
 from ..values import Value
 from .groups import DIRECTIONS
-from .identify import default_of
+from .identify import declared, default_of
 from .index import Found, Resource, Stack
 from .peers import ranges, service_of
 
@@ -46,7 +46,7 @@ def read_route_tables(stack: Stack, adopters: dict[str, Resource]) -> dict[str, 
         for vpc in stack.of("ec2.Vpc")
     }
     detached = _detached_gateways(stack)
-    for key, resource in _declared(stack, adopters, "RouteTable").items():
+    for key, resource in declared(stack, adopters, "RouteTable").items():
         routes = [
             replace(route, inline=not resource.record.external)
             for item in resource["routes"]
@@ -73,7 +73,7 @@ def read_route_tables(stack: Stack, adopters: dict[str, Resource]) -> dict[str, 
         change(stack.find("table", link["routeTableId"]), service=service_of(linked) if linked else None)
     for propagation in stack.of("ec2.VpnGatewayRoutePropagation"):
         change(stack.find("table", propagation["routeTableId"]))
-    for key, resource in _declared(stack, adopters, "RouteTable").items():
+    for key, resource in declared(stack, adopters, "RouteTable").items():
         if resource["propagatingVgws"].is_set():
             change(Found((key,)))
     return tables
@@ -84,11 +84,6 @@ def route_table_associations(stack: Stack) -> Associations:
     for link in stack.of("ec2.RouteTableAssociation"):
         associations.tie(stack.find("subnet", link["subnetId"]), stack.find("table", link["routeTableId"]).one)
     return associations
-
-
-def _declared(stack: Stack, adopters: dict[str, Resource], name: str) -> dict[str, Resource]:
-    declared = {resource.urn: resource for resource in stack.of(f"ec2.{name}")}
-    return declared | {key: resource for key, resource in adopters.items() if resource.kind == f"ec2.Default{name}"}
 
 
 def _detached_gateways(stack: Stack) -> set[str]:
@@ -164,7 +159,7 @@ def read_acls(stack: Stack, adopters: dict[str, Resource]) -> tuple[dict[str, Ac
     for vpc in stack.of("ec2.Vpc"):
         ref = Ref(vpc.urn, f"{vpc.ref.name} (default)")
         acls[default_of(vpc.urn, "acl")] = Acl(ref, allow_all, complete=not vpc.record.external)
-    for key, resource in _declared(stack, adopters, "NetworkAcl").items():
+    for key, resource in declared(stack, adopters, "NetworkAcl").items():
         rules = [
             rule
             for direction in DIRECTIONS
