@@ -81,7 +81,7 @@ class Addons:
             role.allow("access", facts.grants)
         if facts.name == CNI:
             allow_cni(role, core.plan.ip_family)
-        disk_key = core.plan.args.get("encryption", {}).get("disk_key_arn")
+        disk_key = core.plan.disk_key_arn
         if facts.name == EBS_CSI and disk_key is not None:
             role.allow("disk-key", Output.from_input(disk_key).apply(disk_key_grants))
         return role

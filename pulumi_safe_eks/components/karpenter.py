@@ -72,7 +72,7 @@ class Karpenter:
             scope.account.region, scope.account.id, core.plan.cluster_name, node_role.arn, self.queue.arn
         )
         role.allow("access", facts.apply(lambda known: karpenter_grants(*known)))
-        disk_key = settings.get("disk", {}).get("key_arn", core.plan.args.get("encryption", {}).get("disk_key_arn"))
+        disk_key = settings.get("disk", {}).get("key_arn", core.plan.disk_key_arn)
         if disk_key is not None:
             role.allow("disk-key", Output.from_input(disk_key).apply(iam.disk_key_grants))
         binding, self.service_account_annotations = core.workload_roles.bind(role, account)

@@ -22,7 +22,7 @@ _LOGGING_NAMESPACE = "aws-observability"
 
 def make_storage_class(core: Core, provider: k8s.Provider) -> None:
     parameters: dict[str, pulumi.Input[str]] = {"type": "gp3", "encrypted": "true"}
-    if (key_arn := core.plan.args.get("encryption", {}).get("disk_key_arn")) is not None:
+    if (key_arn := core.plan.disk_key_arn) is not None:
         parameters["kmsKeyId"] = key_arn
     k8s.storage.v1.StorageClass(
         core.scope.child("gp3"),

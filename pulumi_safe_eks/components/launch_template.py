@@ -17,7 +17,7 @@ from .scope import Scope
 
 def disks(core: Core, disk: DiskArgs, os: OperatingSystem, accelerated: bool) -> dict[str, DiskArgs]:
     """Each device with its settings. Bottlerocket's own volume keeps its image's size."""
-    key_arn = disk.get("key_arn", core.plan.args.get("encryption", {}).get("disk_key_arn"))
+    key_arn = disk.get("key_arn", core.plan.disk_key_arn)
     key: DiskArgs = {} if key_arn is None else {"key_arn": key_arn}
     data: DiskArgs = {"size": default_disk_size(accelerated), **disk, **key}
     return {ROOT_DEVICE: key, BOTTLEROCKET_DATA_DEVICE: data} if os == "bottlerocket" else {ROOT_DEVICE: data}

@@ -1,4 +1,4 @@
-"""Looking inside Outputs, which transforms and guards must do. No other file touches the SDK's internals."""
+"""Looking inside Outputs, which transforms and guards must do. No other component touches the SDK's internals."""
 
 from collections.abc import Awaitable, Callable
 from typing import Any, TypeVar

@@ -15,8 +15,6 @@ from .control_plane import ControlPlane
 from .roles import Role, Statement, make_role, service_trust
 from .scope import Scope
 
-_IRSA_ANNOTATION = "eks.amazonaws.com/role-arn"
-
 
 @dataclass(frozen=True)
 class ServiceAccount:
@@ -48,7 +46,7 @@ class WorkloadRoles:
     def bind(self, role: Role, account: ServiceAccount) -> tuple[list[pulumi.Resource], dict[str, Output[str]]]:
         """What a pod must wait for, and the annotations that its service account needs."""
         if account.identity == "irsa":
-            return role.permissions, {_IRSA_ANNOTATION: role.arn}
+            return role.permissions, {iam.IRSA_ANNOTATION: role.arn}
         association = aws.eks.PodIdentityAssociation(
             role.scope.child(role.purpose),
             cluster_name=self._control_plane.name,

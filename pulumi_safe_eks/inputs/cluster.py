@@ -43,6 +43,11 @@ class ClusterPlan:
     isolated: bool  # in a SafeVpc with no internet
 
     @property
+    def disk_key_arn(self) -> Text | None:
+        """For every disk that names no key of its own."""
+        return self.args.get("encryption", {}).get("disk_key_arn")
+
+    @property
     def services(self) -> set[str]:
         """The AWS services that the cluster's features call."""
         compute = self.compute

@@ -64,6 +64,7 @@ POD_IDENTITY_PRINCIPAL = "pods.eks.amazonaws.com"
 FLOW_LOGS_PRINCIPAL = "vpc-flow-logs.amazonaws.com"
 EVENTS_PRINCIPAL = "events.amazonaws.com"
 IRSA_AUDIENCE = "sts.amazonaws.com"
+IRSA_ANNOTATION = "eks.amazonaws.com/role-arn"  # on a service account
 
 ACCESS_POLICIES = {
     "admin": "AmazonEKSAdminPolicy",

@@ -3,7 +3,6 @@
 CLUSTER_NAME_LENGTH = 100
 NODE_GROUP_NAME_LENGTH = 63
 FARGATE_PROFILE_NAME_LENGTH = 63  # it becomes the value of a pod label
-ROLE_NAME_LENGTH = 64
 AUTO_NAME_SUFFIX_LENGTH = 8  # Pulumi's dash and seven hex digits
 
 RULES_PER_GROUP = 60  # for each direction and address family; a group reference counts in both families

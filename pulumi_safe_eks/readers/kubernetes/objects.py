@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from ...knowledge.addons import CNI, COREDNS, KUBE_PROXY, POD_IDENTITY_AGENT
 from ...knowledge.charts import OTHER_CNIS, parse_release
+from ...knowledge.iam import IRSA_ANNOTATION
 from ...knowledge.ports import KUBELET
 from ...topology import Gap, Ref, Workload
-from ..stack.access import ROLE_ANNOTATION
 from ..values import Value
 from .api import Api
 from .contents import Contents, Node, RoleAnnotation, RoleMapping, Running
@@ -82,7 +82,7 @@ def _annotations(api: Api, pods: Pods) -> tuple[RoleAnnotation, ...] | None:
     return tuple(
         RoleAnnotation(*name_of(account), arn)
         for account in accounts
-        if (arn := account["metadata"]["annotations"][ROLE_ANNOTATION].text())
+        if (arn := account["metadata"]["annotations"][IRSA_ANNOTATION].text())
         and (name_of(account) in used or not pods.complete or name_of(account)[0] == "kube-system")
     )
 

@@ -1,12 +1,11 @@
 """Who may join a cluster, and which service accounts have a role."""
 
+from ...knowledge.iam import IRSA_ANNOTATION
 from ...topology import AccessEntry, Identity
 from ..values import Value
 from .clusters import Clusters, Draft
 from .index import Resource, Stack
 from .roles import RoleReader
-
-ROLE_ANNOTATION = "eks.amazonaws.com/role-arn"
 
 
 def read_access(stack: Stack, clusters: Clusters, roles: RoleReader) -> None:
@@ -30,7 +29,7 @@ def read_access(stack: Stack, clusters: Clusters, roles: RoleReader) -> None:
             draft.identities.append(Identity(resource.ref, "pod-identity", namespace, account, role))
     for resource in stack.of("k8s.ServiceAccount", "k8s.ServiceAccountPatch"):
         metadata = resource["metadata"]
-        if (arn := metadata["annotations"][ROLE_ANNOTATION]).is_set() and (draft := clusters.behind(resource)):
+        if (arn := metadata["annotations"][IRSA_ANNOTATION]).is_set() and (draft := clusters.behind(resource)):
             namespace, account = metadata["namespace"].text("default"), metadata["name"].text(resource.ref.name)
             draft.identities.append(Identity(resource.ref, "irsa", namespace, account, roles.find(arn).one))
 

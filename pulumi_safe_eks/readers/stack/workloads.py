@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from ...knowledge.addons import ADDONS, CNI, COREDNS
 from ...knowledge.charts import Chart, Listener, find_chart, parse_release, split_reference
+from ...knowledge.iam import IRSA_ANNOTATION
 from ...topology import Gap, Identity, Workload
 from ..values import Value
-from .access import ROLE_ANNOTATION
 from .clusters import Clusters, Draft
 from .index import Resource, Stack
 from .roles import RoleReader
@@ -108,7 +108,7 @@ def _read_chart(stack: Stack, roles: RoleReader, resource: Resource, reference: 
     if chart.service_account:
         account = values.get(f"{chart.account_section}.name").text(chart.service_account)
         base = replace(base, service_account=account or chart.service_account)
-        if (role := values.get(f"{chart.account_section}.annotations")[ROLE_ANNOTATION]).is_set():
+        if (role := values.get(f"{chart.account_section}.annotations")[IRSA_ANNOTATION]).is_set():
             draft.identities.append(
                 Identity(resource.ref, "irsa", namespace, base.service_account, roles.find(role).one)
             )
